@@ -1,0 +1,93 @@
+"""The `armscan` command. Each subcommand parses its options, calls one function and prints.
+
+Nothing numerical is imported until a subcommand runs, which keeps `--help` instant.
+"""
+
+import os
+import signal
+import sys
+from concurrent.futures import BrokenExecutor
+from typing import Annotated, NoReturn
+
+import typer
+
+from armscan import InputError, __version__
+from armscan.cli import commands, sweep_commands
+from armscan.cli.terminal import printable, showing_progress
+
+BAD_INPUT = 2
+# What the kernel's kill for lack of memory gives, so that schedulers and Nextflow retry both alike.
+OUT_OF_MEMORY = 137
+# torch and ONNX Runtime report a failed allocation as an error of their own.
+_ALLOCATION_FAILURES = ("can't allocate memory", "bad_alloc", "Failed to allocate memory")
+
+app = typer.Typer(
+    name="armscan",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+for command in (
+    commands.run,
+    commands.demo,
+    commands.check,
+    commands.ingest,
+    commands.merge,
+    commands.inversions,
+    sweep_commands.fit,
+    sweep_commands.simulate,
+    sweep_commands.train,
+    sweep_commands.export,
+    sweep_commands.evaluate,
+    sweep_commands.calibrate,
+    sweep_commands.scan,
+    commands.report,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"armscan {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _armscan(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Call selective sweeps and large polymorphic inversions from VCFs.
+
+    Start with `armscan run calls.vcf.gz --outdir results`. The commands from `ingest` on are its stages.
+    """
+
+
+def main() -> None:
+    """Run a subcommand, and turn each kind of failure into one message and one exit code."""
+    # Stages start the threads that --threads allows; these libraries would each add one for every core.
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+    # Unwinding on a scheduler's signal removes unfinished files.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        with showing_progress():
+            app(prog_name="armscan")
+    except InputError as error:
+        _fail(str(error), BAD_INPUT)
+    except BrokenExecutor:
+        _fail("A worker was killed, most likely for lack of memory. Give it more.", OUT_OF_MEMORY)
+    except OSError as error:
+        _fail(str(error), 1)
+    except Exception as error:
+        if isinstance(error, MemoryError) or any(text in str(error) for text in _ALLOCATION_FAILURES):
+            _fail("Out of memory. Give it more, or fewer --threads.", OUT_OF_MEMORY)
+        raise
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(code)

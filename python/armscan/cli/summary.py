@@ -1,0 +1,50 @@
+"""The few lines that close a run."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from armscan.cli.terminal import printable
+
+# More calls or warnings than this belong in the tables and the report.
+MOST_LINES = 8
+
+
+def print_summary(results: Path, only: str | None) -> None:
+    print(printable("\n".join(_lines(results, only))))
+
+
+def _lines(results: Path, only: str | None) -> Iterator[str]:
+    from armscan.tables import NA, read_json, read_table
+
+    summary = read_json(results / "summary.json")
+    yield f"Kept {summary['records']['kept']:,} of {summary['records']['read']:,} records."
+    if only != "inversions":
+        sweeps = sorted(read_table(results / "sweeps.tsv"), key=lambda row: float(row["q_value"]))
+        yield f"Sweeps: {len(sweeps) or 'none'}"
+        yield from _first(
+            [
+                f"{_span(row)}  in {row['population']}, q = {float(row['q_value']):.2g}"
+                + ("" if row["genes"] == NA else f", at {row['genes'].split(',')[0]}")
+                for row in sweeps
+            ]
+        )
+    if only != "sweeps":
+        candidates = read_table(results / "inversions.tsv")
+        called = [row for row in candidates if row["verdict"] == "inversion"]
+        others = len(candidates) - len(called)
+        yield f"Inversions: {len(called) or 'none'}" + (f" (other candidates: {others})" if others else "")
+        yield from _first([f"{_span(row)}  at frequency {float(row['frequency']):.2f}" for row in called])
+    if summary["warnings"]:
+        yield "Warnings:"
+        yield from _first(summary["warnings"])
+    yield f"Report: {results / 'report.html'}"
+
+
+def _span(row: dict[str, str]) -> str:
+    return f"{row['chrom']}:{int(row['start']):,}-{int(row['end']):,}"
+
+
+def _first(lines: list[str]) -> Iterator[str]:
+    yield from (f"  {line}" for line in lines[:MOST_LINES])
+    if len(lines) > MOST_LINES:
+        yield f"  and {len(lines) - MOST_LINES:,} more"

@@ -1,0 +1,58 @@
+"""What is installed: whether it can do a run, and a fingerprint that changes when it does."""
+
+import hashlib
+import platform
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+# Libraries whose version can change a result.
+_LIBRARIES = (
+    "cyvcf2",
+    "demes",
+    "matplotlib",
+    "msprime",
+    "numba",
+    "numpy",
+    "onnx",
+    "onnxruntime",
+    "onnxruntime-gpu",
+    "scipy",
+    "stdpopsim",
+    "torch",
+)
+
+
+def check_installation(*, only: str | None, model: str | Path | None, device: str) -> None:
+    """Raise InputError for a missing extra, an unusable GPU or a damaged model."""
+    if only == "inversions":
+        return
+    from armscan.sweeps.devices import require
+
+    require(training=model is None, device=device)
+    if model is not None:
+        from armscan.sweeps.model import check_model
+
+        check_model(model)
+
+
+def source_digest(package: Path = PACKAGE) -> str:
+    """SHA-256 of a copy of the package, templates included."""
+    digest = hashlib.sha256()
+    for file in sorted(package.rglob("*")):
+        name = file.relative_to(package)
+        if file.is_file() and not any(part == "__pycache__" or part.startswith(".") for part in name.parts):
+            digest.update(name.as_posix().encode() + hashlib.sha256(file.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def versions() -> dict[str, str]:
+    """Versions of armscan, Python and the libraries that are installed."""
+    from importlib import metadata
+
+    from armscan import __version__
+
+    found = {"armscan": __version__, "python": platform.python_version()}
+    for name in _LIBRARIES:
+        for distribution in metadata.distributions(name=name):
+            found.setdefault(name, distribution.version)
+    return found

@@ -1,0 +1,142 @@
+"""The stages in turn on one machine, as main.nf runs them on many."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from armscan.errors import InputError
+from armscan.genotypes.ingest import ingest
+from armscan.installation import check_installation
+from armscan.inversions.stage import call_inversions
+from armscan.outputs import check_output, scratch_directory
+from armscan.parallel import thread_count
+from armscan.report.genes import check_genes
+from armscan.report.stage import RESULT_FILES, report
+from armscan.tables import read_json
+
+File = str | Path
+
+HALVES = ("sweeps", "inversions")
+
+
+def run(
+    inputs: File | Sequence[File],
+    outdir: File,
+    *,
+    samples: File | None = None,
+    arms: File | None = None,
+    mask: File | None = None,
+    callable: File | None = None,
+    ancestral: File | None = None,
+    genes: File | None = None,
+    genetic_map: File | None = None,
+    model: File | None = None,
+    demography: File | None = None,
+    only: str | None = None,
+    regions: Sequence[str] = (),
+    fdr: float = 0.05,
+    network: str = "wide",
+    device: str = "auto",
+    seed: int = 1,
+    threads: int | None = None,
+    workdir: File | None = None,
+) -> Path:
+    """Call sweeps and inversions in VCF or BCF files, and return `outdir`, which holds the results.
+
+    The options are those of `armscan run`. Each stage's folder is kept in `workdir` if one is given;
+    otherwise they are made in a hidden folder on the results' disk, and removed at the end.
+    """
+    inputs = [inputs] if isinstance(inputs, str | Path) else list(inputs)
+    regions = [regions] if isinstance(regions, str) else list(regions)
+    cohort = {"samples": samples, "arms": arms, "mask": mask, "callable": callable, "ancestral": ancestral}
+    files = cohort | {"genes": genes, "genetic_map": genetic_map, "model": model}
+    _check_options(files, only, fdr, seed)
+    thread_count(threads)
+    check_output(outdir, RESULT_FILES)
+    check_installation(only=only, model=model, device=device)
+    # Names without their folders: a report is shared, and its author's paths should not go with it.
+    options = {
+        "input": [Path(file).name for file in inputs],
+        **{name: file and Path(file).name for name, file in (files | {"demography": demography}).items()},
+        **{"only": only, "region": regions, "fdr": fdr, "network": network, "device": device, "seed": seed},
+    }
+
+    with scratch_directory(outdir) as scratch:
+        work = scratch if workdir is None else Path(workdir)
+        store, inversions = work / "store", work / "inversions"
+        ingest(inputs, store, **cohort, threads=threads)
+        if genes is not None:
+            check_genes(genes, store)
+        call_inversions(store, inversions, regions=regions, seed=seed, threads=threads)
+        fit, scans = None, []
+        if only != "inversions":
+            from armscan.sweeps import stage as sweeps
+
+            fit = work / "fit"
+            sweeps.fit(
+                store,
+                fit,
+                inversions=inversions,
+                demography=demography,
+                genetic_map=genetic_map,
+                seed=seed,
+                threads=threads,
+            )
+            scans = _scan_populations(store, fit, work, model, network, device, seed, threads)
+        report(
+            store,
+            outdir,
+            inversions=inversions,
+            fit=fit,
+            scans=scans,
+            genes=genes,
+            fdr=fdr,
+            only=only,
+            options=options,
+        )
+    return Path(outdir)
+
+
+def _check_options(files: dict[str, File | None], only: str | None, fdr: float, seed: int) -> None:
+    """Refuse now what a late stage would refuse after all the work before it."""
+    for name, file in files.items():
+        if file is not None and (Path(file).is_dir() or not os.access(file, os.R_OK)):
+            raise InputError(f"--{name.replace('_', '-')}: {file} is not a file that can be read.")
+    if only is not None and only not in HALVES:
+        raise InputError(f"--only is {only!r}. Give sweeps or inversions, or leave it out for both.")
+    if not 0 < fdr <= 1:
+        raise InputError(f"--fdr is {fdr}. Give a share above 0 and up to 1, such as 0.05.")
+    if seed < 0:
+        raise InputError(f"--seed is {seed}. Give 0 or more.")
+
+
+def _scan_populations(
+    store: Path,
+    fit: Path,
+    work: Path,
+    given: File | None,
+    network: str,
+    device: str,
+    seed: int,
+    threads: int | None,
+) -> list[Path]:
+    """Train each model of the fit's plan unless one is `given`, then scan each population."""
+    from armscan.sweeps import stage as sweeps
+
+    plan = read_json(fit / "plan.json")
+    for name in [] if given else [model["id"] for model in plan["models"]]:
+        simulations, trained = work / f"{name}.simulations", work / f"{name}.trained"
+        sweeps.simulate(fit, simulations, model=name, network=network, seed=seed, threads=threads)
+        sweeps.train([simulations], trained, network=network, device=device, seed=seed, threads=threads)
+        sweeps.export(trained, work / f"{name}.exported")
+    scans = []
+    for population in plan["populations"]:
+        name = population["id"]
+        model = given or work / f"{population['model']}.exported" / "model.onnx"
+        calibrated, scan = work / f"{name}.calibrated", work / f"{name}.scan"
+        sweeps.calibrate(model, fit, calibrated, population=name, device=device, seed=seed, threads=threads)
+        sweeps.scan(
+            store, calibrated / "model.onnx", scan, fit=fit, population=name, device=device, threads=threads
+        )
+        scans.append(scan)
+    return scans
