@@ -1,0 +1,1 @@
+"""VCF and BCF in, a compact store out: samples, arms, masks and ancestral alleles."""

@@ -1,0 +1,81 @@
+"""Ancestral alleles from a FASTA file, read in one pass and a few megabytes at a time."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from armscan.errors import InputError
+from armscan.genotypes.disk import read_items
+from armscan.genotypes.files import open_bytes
+from armscan.genotypes.names import match_contigs
+from armscan.genotypes.store import SITE
+
+_CHUNK_BYTES = 4 << 20
+# Ensembl's ancestral genomes: >ANCESTOR_for_chromosome:GRCh38:2:1:242193529:1
+_ENSEMBL = re.compile(r"ANCESTOR_for_\w+:[^:]*:([^:]+):")
+
+
+def _pieces(path: Path) -> Iterator[str | bytes]:
+    """Each sequence's name, and then its letters in pieces."""
+    with open_bytes(path) as handle:
+        data = handle.read(_CHUNK_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
+        if not data.startswith(b">"):
+            raise InputError(
+                f"{path}, line 1: a FASTA file starts with '>'. Give the ancestral genome as FASTA."
+            )
+        while data:
+            letters, *records = data.split(b">")
+            yield letters
+            for index, record in enumerate(records, 1):
+                title, newline, letters = record.partition(b"\n")
+                if not newline and index == len(records):
+                    title += handle.readline(_CHUNK_BYTES)
+                name = "".join(title.decode().split()[:1])
+                yield ensembl[1] if (ensembl := _ENSEMBL.match(name)) else name
+                yield letters
+            data = handle.read(_CHUNK_BYTES)
+
+
+def polarise(
+    fasta: Path, sites_path: Path, site_ranges: dict[str, tuple[int, int]], contigs: Sequence[str]
+) -> int:
+    """Set the ancestral allele of the sites on each contig of `fasta`. Returns how many are known."""
+    matched = match_contigs(
+        (piece for piece in _pieces(fasta) if isinstance(piece, str)), set(contigs), fasta
+    )
+    known: dict[str, int] = {}
+    pieces = _pieces(fasta)
+    name = next(piece for piece in pieces if isinstance(piece, str))
+    with sites_path.open("r+b") as handle:
+        while True:
+            first, stop = site_ranges.get(matched.get(name, ""), (0, 0))
+            sites = read_items(sites_path, SITE, first, stop)
+            positions, bases, length = sites["position"] - 1, np.zeros(len(sites), np.uint8), 0
+            following = None
+            for piece in pieces:
+                if isinstance(piece, str):
+                    following = piece
+                    break
+                if len(sites):
+                    letters = np.frombuffer(piece.translate(None, b" \t\r\n"), np.uint8)
+                    low, high = np.searchsorted(positions, [length, length + len(letters)])
+                    bases[low:high] = letters[positions[low:high] - length] & 0xDF
+                    length += len(letters)
+            if len(sites):
+                if name in known:
+                    raise InputError(f"{fasta} has two sequences named {name!r}. Keep one.")
+                if positions[-1] >= length:
+                    raise InputError(
+                        f"{fasta}: {name!r} has {length:,} bases, but there is a SNP at {positions[-1] + 1:,}. "
+                        "Give the whole ancestral genome, in the coordinates of the variant files' assembly."
+                    )
+                sites["ancestral"] = np.select([bases == sites["ref"], bases == sites["alt"]], [0, 1], -1)
+                known[name] = int((sites["ancestral"] >= 0).sum())
+                handle.seek(first * SITE.itemsize)
+                handle.write(sites.data)
+            if following is None:
+                return sum(known.values())
+            name = following

@@ -1,0 +1,119 @@
+"""From rows to SNPs: the rows of one position are one site, however they were split between records."""
+
+import numpy as np
+
+from armscan.genotypes import records
+from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, WIDE, pack_row, unpack_row
+from armscan.genotypes.records import NO_BASE
+from armscan.genotypes.simd import LANES
+from armscan.jit import kernel
+
+_KEPT = -1
+
+
+@kernel
+def _join(
+    rows: np.ndarray,
+    first: int,
+    stop: int,
+    offsets: np.ndarray,
+    words: np.ndarray,
+    codes: np.ndarray,
+    copies: np.ndarray,
+) -> tuple[int, int, int]:
+    """Put one site's calls in `codes`. Returns _KEPT or a reason, and the site's two bases.
+
+    `rows[first:stop]` are sorted by ALT, so NO_BASE leads. `copies` is scratch space, (4, samples).
+    """
+    samples = copies.shape[1]
+    for sample in range(samples):
+        copies[0, sample] = copies[1, sample] = copies[2, sample] = 0
+    called, non_ref, unknown, last = copies[0], copies[1], copies[2], copies[3]
+    bases, other_base, ploidy = 0, 0, 2
+    for index in range(first, stop):
+        row, before = rows[index], rows[max(first, index - 1)]
+        repeated = index > first and row.alt == before.alt
+        if row.alt != NO_BASE and before.alt != NO_BASE and row.ref != before.ref:
+            return records.CONFLICTING, 0, 0
+        unpack_row(words, offsets[index], np.int64(row.layout), samples, codes, np.int64(0))
+        for sample in range(samples):
+            code = codes[sample]
+            if repeated and code != last[sample]:
+                return records.CONFLICTING, 0, 0
+            last[sample] = code
+        if repeated:
+            continue
+        for sample in range(samples):
+            called[sample] = max(called[sample], last[sample] >> 4)
+            non_ref[sample] += last[sample] & 15
+            unknown[sample] += last[sample] & 15 if row.alt == NO_BASE else 0
+            ploidy = max(ploidy, called[sample])
+        if row.alt != NO_BASE:
+            bases += 1
+            other_base = other_base or np.int64(row.alt)
+    has_ref = False
+    for sample in range(samples):
+        if non_ref[sample] > min(ploidy, MAX_PLOIDY):
+            return records.CONFLICTING, 0, 0
+        has_ref |= called[sample] > non_ref[sample]
+        # Splitting 1/2 may write the other allele as missing in both records.
+        alleles = max(called[sample], non_ref[sample]) - unknown[sample]
+        codes[sample] = alleles * ONE_ALLELE + (last[sample] & 15)
+    if bases + has_ref != 2:
+        reason = records.INVARIANT if bases else records.NOT_SNP
+        return records.MULTIALLELIC if bases > 1 else reason, 0, 0
+    return _KEPT, np.int64(rows[stop - 1].ref) if has_ref else other_base, np.int64(rows[stop - 1].alt)
+
+
+@kernel
+def join_sites(
+    rows: np.ndarray,
+    offsets: np.ndarray,
+    words: np.ndarray,
+    excluded: np.ndarray,
+    codes: np.ndarray,
+    copies: np.ndarray,
+    sites: np.ndarray,
+    site_rows: np.ndarray,
+    site_words: np.ndarray,
+    skipped: np.ndarray,
+) -> tuple[int, int]:
+    """Write the biallelic SNPs among sorted `rows` to `sites`, and count the other records in `skipped`.
+
+    `excluded` gives each row's reason for being left out, or 0. `site_rows` receives each SNP's first row.
+    Returns the numbers of sites and of words written.
+    """
+    samples = copies.shape[1]
+    count, at, stop = 0, 0, 0
+    while stop < len(rows):
+        first, row = stop, rows[stop]
+        record_count, ancestral, agreed = 0, 0, True
+        while stop < len(rows) and rows[stop].position == row.position and rows[stop].contig == row.contig:
+            record_count += rows[stop].opens_record
+            if rows[stop].ancestral:
+                agreed &= ancestral == 0 or ancestral == rows[stop].ancestral
+                ancestral = np.int64(rows[stop].ancestral)
+            stop += 1
+        alone = stop == first + 1 and row.alt != NO_BASE
+        if alone:
+            fate, ref, alt = _KEPT if row.has_ref else records.INVARIANT, np.int64(row.ref), np.int64(row.alt)
+        else:
+            fate, ref, alt = _join(rows, first, stop, offsets, words, codes, copies)
+        if fate != _KEPT or excluded[first]:
+            skipped[excluded[first] if fate == _KEPT else fate] += record_count
+            continue
+        skipped[records.JOINED] += record_count - 1
+        site = sites[count]
+        site.position, site.offset, site.ref, site.alt = row.position, at, ref, alt
+        site.ancestral = -1 if not agreed else 0 if ancestral == ref else 1 if ancestral == alt else -1
+        if alone:
+            site.layout = row.layout
+            length = (samples + 7) // 8 if row.layout == WIDE else 2 * ((samples + LANES - 1) // LANES)
+            for word in range(length):
+                site_words[np.uint64(at + word)] = words[np.uint64(offsets[first] + word)]
+            at += length
+        else:
+            site.layout, at, _, _ = pack_row(codes, samples, site_words, at)
+        site_rows[count] = first
+        count += 1
+    return count, at

@@ -1,0 +1,182 @@
+"""From decoded parts to a store: sort, join, mask, polarise and count."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from armscan.genotypes import intervals, packing, records
+from armscan.genotypes.ancestral import polarise
+from armscan.genotypes.arms import MIN_ARM_SNPS
+from armscan.genotypes.coverage import uncallable
+from armscan.genotypes.genome import Genome
+from armscan.genotypes.joining import join_sites
+from armscan.genotypes.names import in_natural_order, some
+from armscan.genotypes.parts import Part, input_names
+from armscan.genotypes.records import POSITION_BITS, genome_key
+from armscan.genotypes.samples import Cohort
+from armscan.genotypes.sorting import Group, groups, read_words
+from armscan.genotypes.store import FORMAT_VERSION, SITE, WORD, Store
+from armscan.tables import write_json
+
+_STEP_CALLS = 4 << 20
+# Below this share of SNPs with a known ancestral allele, folding all of them loses less than guessing.
+_POLARISED_SHARE = 0.5
+
+
+@dataclass
+class _Totals:
+    """What is counted while the SNPs are written."""
+
+    skipped: np.ndarray  # (reasons,) records
+    ploidy: np.ndarray  # (16, samples): see `packing.tally_ploidy`
+    snps: np.ndarray  # (arms,)
+    extent: np.ndarray  # (arms, 2): positions of the first and last SNP
+    lengths: np.ndarray  # (contigs,): the declared length, or the last record's end if that is further
+    polarised: int = 0
+
+
+def write_store(
+    parts: Sequence[Part], cohort: Cohort, genome: Genome, fasta: Path | None, folder: Path
+) -> Store:
+    totals = _Totals(
+        skipped=np.sum([part.skipped for part in parts], axis=0),
+        ploidy=np.zeros((packing.MAX_PLOIDY + 1, len(cohort.samples)), np.int64),
+        snps=np.zeros(len(genome.arms), np.int64),
+        extent=np.tile([records.MAX_POSITION, 0], (len(genome.arms), 1)),
+        lengths=genome.lengths.copy(),
+    )
+    not_called = []
+    with (folder / "sites.bin").open("wb") as sites_file, (folder / "calls.bin").open("wb") as calls_file:
+        for group in groups(parts, genome.ranks):
+            last = group.rows.take(np.flatnonzero(np.diff(group.rows["contig"], append=-1)))
+            np.maximum.at(totals.lengths, last["contig"], last["position"])
+            np.maximum.at(totals.lengths, group.spans["contig"], group.spans["end"])
+            not_called.append(uncallable(group.spans, group.keys, totals.lengths))
+            for step in _steps(group, len(cohort.samples)):
+                sites, words = _snps(parts, group.rows[step], group.keys[step], genome, totals)
+                if fasta:
+                    sites["ancestral"] = -1
+                totals.polarised += int((sites["ancestral"] >= 0).sum())
+                _append(sites, words, sites_file, calls_file)
+    contigs = np.arange(len(totals.lengths))
+    whole = intervals.union(np.column_stack([genome_key(contigs, 1), genome_key(contigs, totals.lengths)]))
+    excluded = intervals.union(genome.masked, *not_called)
+    np.save(folder / "excluded.npy", intervals.subtract(whole, intervals.subtract(whole, excluded)))
+    arms = _arm_columns(genome, totals)
+    if fasta:
+        totals.polarised = polarise(fasta, folder / "sites.bin", _site_ranges(arms), list(genome.ranks))
+
+    kept = int(totals.snps.sum())
+    members: dict[str, list[int]] = {name: [] for name in in_natural_order(set(cohort.populations) - {""})}
+    for sample, population in enumerate(cohort.populations):
+        members.get(population, []).append(sample)
+    description = {
+        "format": FORMAT_VERSION,
+        "samples": cohort.samples,
+        "populations": members,
+        "contig_lengths": dict(zip(genome.ranks, totals.lengths.tolist(), strict=True)),
+        "polarised": totals.polarised >= _POLARISED_SHARE * kept,
+        "arms": arms,
+    }
+    write_json(folder / "store.json", description)
+    store = Store(folder, description)
+    write_json(folder / "batches.json", {"batches": len(store.batches)})
+    uncalled_bases = sum(int((np.diff(stretches) + 1).sum()) for stretches in not_called)
+    _write_summary(store, parts, totals, uncalled_bases, [*cohort.warnings, *genome.warnings])
+    return store
+
+
+def _steps(group: Group, samples: int) -> Iterator[slice]:
+    """Slices of a few megabytes of calls, which never divide a site."""
+    first = 0
+    while first < len(group.keys):
+        last = min(first + _STEP_CALLS // max(samples, 64), len(group.keys) - 1)
+        stop = int(np.searchsorted(group.keys, group.keys[last], "right"))
+        yield slice(first, stop)
+        first = stop
+
+
+def _snps(
+    parts: Sequence[Part], rows: np.ndarray, keys: np.ndarray, genome: Genome, totals: _Totals
+) -> tuple[np.ndarray, np.ndarray]:
+    """The SITEs and calls that `rows` give."""
+    samples = totals.ploidy.shape[1]
+    arm = intervals.locate(genome.arms, keys)
+    excluded = np.zeros(len(rows), np.uint8)
+    excluded[intervals.locate(genome.masked, keys) >= 0] = records.MASKED
+    excluded[arm < 0] = records.OUTSIDE_ARMS
+    sites, site_rows = np.empty(len(rows), SITE), np.empty(len(rows), np.int64)
+    site_words = np.empty(len(rows) * packing.longest_row(samples), WORD)
+    words, offsets = read_words(parts, rows)
+    scratch = packing.code_buffer(samples), np.empty((4, samples), np.uint8)
+    count, length = join_sites(
+        rows, offsets, words, excluded, *scratch, sites, site_rows, site_words, totals.skipped
+    )
+    sites, arm = sites[:count], arm[site_rows[:count]]
+    packing.tally_ploidy(site_words, sites["offset"].copy(), sites["layout"].copy(), totals.ploidy)
+    edges = np.flatnonzero(np.diff(arm, prepend=-1, append=-1))
+    arms = arm[edges[:-1]]
+    totals.snps[arms] += np.diff(edges)
+    totals.extent[arms, 0] = np.minimum(totals.extent[arms, 0], sites["position"][edges[:-1]])
+    totals.extent[arms, 1] = sites["position"][edges[1:] - 1]
+    return sites, site_words[:length]
+
+
+def _append(sites: np.ndarray, words: np.ndarray, sites_file: BinaryIO, calls_file: BinaryIO) -> None:
+    sites["offset"] += calls_file.tell() // WORD.itemsize
+    sites_file.write(sites.data)
+    calls_file.write(words.data)
+
+
+def _arm_columns(genome: Genome, totals: _Totals) -> list[list]:
+    """Name, contig, start, end and SNPs of the arms that have any."""
+    used, contigs = np.flatnonzero(totals.snps), list(genome.ranks)
+    ranks, bounds = np.divmod(genome.arms[used], 1 << POSITION_BITS)
+    chroms = [contigs[rank] for rank in ranks[:, 0]]
+    if genome.arm_names is None:
+        return [chroms, chroms, *totals.extent[used].T.tolist(), totals.snps[used].tolist()]
+    return [[genome.arm_names[arm] for arm in used], chroms, *bounds.T.tolist(), totals.snps[used].tolist()]
+
+
+def _site_ranges(arms: list[list]) -> dict[str, tuple[int, int]]:
+    ranges: dict[str, tuple[int, int]] = {}
+    stop = 0
+    for chrom, snps in zip(arms[1], arms[4], strict=True):
+        first, stop = ranges.get(chrom, (stop,))[0], stop + snps
+        ranges[chrom] = first, stop
+    return ranges
+
+
+def _write_summary(
+    store: Store, parts: Sequence[Part], totals: _Totals, uncalled_bases: int, warnings: list[str]
+) -> None:
+    kept = int(totals.snps.sum())
+    skipped = {reason: count for reason, count in zip(records.REASONS, totals.skipped, strict=True) if count}
+    if not store.polarised:
+        known = f"Only {totals.polarised:,} of {kept:,} SNPs have" if totals.polarised else "No SNP has"
+        warnings.append(
+            f"{known} a known ancestral allele, so frequencies are folded, which costs the sweep scan some "
+            "power. Give ancestral alleles with --ancestral or in INFO/AA."
+        )
+    if outside := totals.skipped[records.OUTSIDE_ARMS]:
+        warnings.append(f"{outside:,} SNP records lie outside the arms of --arms, and were left out.")
+    if (filtered := totals.skipped[records.FILTERED]) > kept:
+        warnings.append(f"{filtered:,} records were left out because FILTER is neither PASS nor '.'.")
+    if empty := [
+        name for name, missing in zip(store.samples, totals.ploidy[0], strict=True) if missing == kept
+    ]:
+        warnings.append(f"Some samples have no call at any SNP: {some(empty)}.")
+    summary = {
+        "inputs": [Path(name).name for name in input_names(parts)],
+        "records": {"read": sum(part.records for part in parts), "kept": kept, "skipped": skipped},
+        "polarised_snps": totals.polarised,
+        "uncalled_bases": uncalled_bases,
+        "missing_calls": dict(zip(store.samples, totals.ploidy[0].tolist(), strict=True)),
+        "min_arm_snps": MIN_ARM_SNPS,
+        "arms_too_short": [arm.name for arm in store.arms if arm.snps < MIN_ARM_SNPS],
+        "warnings": warnings,
+    }
+    write_json(store.path / "ingest.json", summary)

@@ -1,0 +1,194 @@
+"""The genotype store: sorted biallelic SNPs and their calls, read a few megabytes at a time.
+
+store.json     samples, populations, contigs and arms
+sites.bin      a SITE for each SNP, arm after arm
+calls.bin      their rows of calls, as `packing` describes
+excluded.npy   masked and uncallable stretches, as genome keys
+ingest.json    what was kept and left out, for the report
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armscan.errors import InputError
+from armscan.genotypes import packing
+from armscan.genotypes.arms import Arm, batches_of
+from armscan.genotypes.disk import read_items, read_ranges
+from armscan.genotypes.names import match_contigs
+from armscan.genotypes.records import genome_key
+from armscan.tables import read_json
+
+__all__ = ["Arm", "Counts", "Sites", "Store"]
+
+FORMAT_VERSION = 1
+SITE = np.dtype(
+    [
+        ("position", "<i8"),
+        ("offset", "<i8"),
+        ("ref", "u1"),
+        ("alt", "u1"),
+        ("ancestral", "i1"),
+        ("layout", "u1"),
+    ]
+)
+WORD = np.dtype("<i8")
+_BLOCK_CALLS = 4 << 20
+# Reading through a gap of this many bytes is cheaper than another system call.
+_GAP_BYTES = 8192
+_TAKEN_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Arrays of shape (snps,)."""
+
+    position: np.ndarray  # int64, 1-based, rising
+    ref: np.ndarray  # uint8, ASCII
+    alt: np.ndarray  # uint8, ASCII
+    ancestral: np.ndarray  # int8: 0 REF, 1 ALT, -1 unknown
+
+
+@dataclass(frozen=True)
+class Counts:
+    """int32 arrays of shape (snps,)."""
+
+    alt: np.ndarray  # ALT copies
+    called: np.ndarray  # alleles called
+    heterozygous: np.ndarray  # samples with both alleles
+
+
+def read_description(path: Path, kind: str) -> dict[str, Any]:
+    """The JSON file that describes a store or a part, if its format is this version's."""
+    try:
+        description = dict(read_json(path))
+        version = description.pop("format")
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{path.parent} is not {kind}: it has no readable {path.name}.") from error
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path.parent} has format {version}, and this armscan reads format {FORMAT_VERSION}. "
+            "Run armscan ingest again."
+        )
+    return description
+
+
+class Store:
+    """A store's folder, opened for reading. Threads may share one.
+
+    A call is one uint8: ALT copies in the low nibble, and alleles called in the high one (0 is missing).
+    """
+
+    def __init__(self, path: Path, description: dict[str, Any]) -> None:
+        self.path = path
+        self.samples: tuple[str, ...] = tuple(description["samples"])
+        self.populations = {name: np.array(members) for name, members in description["populations"].items()}
+        self.contig_lengths: dict[str, int] = description["contig_lengths"]
+        self.polarised: bool = description["polarised"]
+        self.arms = tuple(Arm(*row) for row in zip(range(1 << 62), *description["arms"], strict=False))
+        self.batches = batches_of(self.arms)
+        self._first_site = np.cumsum([0, *(arm.snps for arm in self.arms)]).tolist()
+
+    @staticmethod
+    def open(path: "str | Path | Store") -> "Store":
+        if isinstance(path, Store):
+            return path
+        return Store(Path(path), read_description(Path(path, "store.json"), "a store from armscan ingest"))
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def sites(self, arm: Arm) -> Sites:
+        sites = self._sites(arm, 0, None)
+        return Sites(*(sites[field].copy() for field in ("position", "ref", "alt", "ancestral")))
+
+    def calls(self, arm: Arm, first: int = 0, stop: int | None = None) -> np.ndarray:
+        """(snps, samples) calls."""
+        sites = self._sites(arm, first, stop)
+        codes = packing.code_buffer(len(sites) * len(self.samples))
+        packing.unpack_rows(*self._words(sites), len(self.samples), codes)
+        return self._matrix(codes, len(sites))
+
+    def take(self, arm: Arm, rows: np.ndarray | Sequence[int]) -> np.ndarray:
+        """(rows, samples) calls of the arm's SNPs number `rows`. Rising rows are read fastest."""
+        rows = np.asarray(rows, np.int64)
+        if len(rows) and not 0 <= rows.min() <= rows.max() < arm.snps:
+            raise IndexError(f"Arm {arm.name} has {arm.snps} SNPs.")
+        samples = len(self.samples)
+        codes = packing.code_buffer(len(rows) * samples)
+        for first in range(0, len(rows), _TAKEN_ROWS):
+            wanted = rows[first : first + _TAKEN_ROWS] + self._first_site[arm.index]
+            gap = _GAP_BYTES // SITE.itemsize
+            around, places = read_ranges(self.path / "sites.bin", SITE, wanted, np.ones_like(wanted), gap)
+            sites = around.take(places)
+            layouts = sites["layout"].copy()
+            lengths, gap = packing.row_words(layouts, samples), _GAP_BYTES // WORD.itemsize
+            words, offsets = read_ranges(self.path / "calls.bin", WORD, sites["offset"], lengths, gap)
+            packing.unpack_rows(words, offsets, layouts, samples, codes[first * samples :])
+        return self._matrix(codes, len(rows))
+
+    def blocks(self, arm: Arm, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield (first row, calls), a few megabytes at a time."""
+        for low, high in self._steps(arm, first, stop):
+            yield low, self.calls(arm, low, high)
+
+    def counts(
+        self, arm: Arm, samples: np.ndarray | Sequence[int], first: int = 0, stop: int | None = None
+    ) -> Counts:
+        """Allele counts among the distinct sample indices `samples`."""
+        chosen = np.zeros(-(-len(self.samples) // 64) * 64, bool)
+        chosen[: len(self.samples)][np.asarray(samples, np.int64)] = True
+        indices, bits = np.flatnonzero(chosen), np.packbits(chosen, bitorder="little").view(WORD)
+        pieces = [np.empty((3, 0), np.int32)]
+        for low, high in self._steps(arm, first, stop):
+            pieces.append(np.empty((3, high - low), np.int32))
+            packing.count_rows(*self._words(self._sites(arm, low, high)), indices, bits, pieces[-1])
+        return Counts(*np.concatenate(pieces, axis=1))
+
+    def ploidy(self, arm: Arm) -> np.ndarray:
+        """(samples,) uint8: each sample's commonest number of alleles called on the arm, or 0 for none."""
+        tally = np.zeros((packing.MAX_PLOIDY + 1, len(self.samples)), np.int64)
+        for low, high in self._steps(arm, 0, None):
+            packing.tally_ploidy(*self._words(self._sites(arm, low, high)), tally)
+        commonest = packing.MAX_PLOIDY - tally[:0:-1].argmax(axis=0)
+        return np.where(tally[0] < arm.snps, commonest, 0).astype(np.uint8)
+
+    def excluded(self, chrom: str) -> np.ndarray:
+        """(stretches, 2) int64: what is masked or not callable, merged and sorted, 1-based and inclusive."""
+        ranks, starts, ends = self._excluded
+        origin = genome_key(ranks[chrom], 0)
+        first, stop = np.searchsorted(starts, [origin, genome_key(ranks[chrom] + 1, 0)])
+        return np.column_stack([starts[first:stop], ends[first:stop]]) - origin
+
+    def match_contigs(self, names: Iterable[str], source_path: str | Path) -> dict[str, str]:
+        """Map a side file's contig names to ours. Raises InputError if none matches."""
+        return match_contigs(names, self.contig_lengths, source_path)
+
+    @cached_property
+    def _excluded(self) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
+        starts, ends = np.load(self.path / "excluded.npy").T.copy()
+        return {name: rank for rank, name in enumerate(self.contig_lengths)}, starts, ends
+
+    def _steps(self, arm: Arm, first: int, stop: int | None) -> Iterator[tuple[int, int]]:
+        first, stop, _ = slice(first, stop).indices(arm.snps)
+        step = max(1, _BLOCK_CALLS // len(self.samples))
+        return ((low, min(low + step, stop)) for low in range(first, stop, step))
+
+    def _sites(self, arm: Arm, first: int, stop: int | None) -> np.ndarray:
+        first, stop, _ = slice(first, stop).indices(arm.snps)
+        origin = self._first_site[arm.index]
+        return read_items(self.path / "sites.bin", SITE, origin + first, origin + stop)
+
+    def _words(self, sites: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The words of neighbouring sites, with each row's offset and layout."""
+        offsets, layouts = sites["offset"], sites["layout"].copy()
+        first = int(offsets[:1].sum())
+        stop = int((offsets[-1:] + packing.row_words(layouts[-1:], len(self.samples))).sum())
+        return read_items(self.path / "calls.bin", WORD, first, stop), offsets - first, layouts
+
+    def _matrix(self, codes: np.ndarray, rows: int) -> np.ndarray:
+        return codes[: rows * len(self.samples)].reshape(rows, len(self.samples))
