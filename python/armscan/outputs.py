@@ -23,11 +23,9 @@ def output_directory(path: str | Path, names: Iterable[str] = ()) -> Iterator[Pa
     Files of an earlier run in `path` are replaced or removed, and all others are left alone. `names`
     are files that the block will write: one that is in the way is refused before any work is done.
     """
+    check_output(path, names)
     target = Path(path).resolve()
-    if target.exists() and not target.is_dir():
-        raise InputError(f"{path} is a file, not a folder. Choose another --outdir.")
-    _refuse_foreign(target, names)
-    with _scratch(target if target.exists() else target.parent) as scratch:
+    with scratch_directory(target) as scratch:
         yield scratch
         files = (file for file in scratch.rglob("*") if file.is_file())
         written = {file.relative_to(scratch).as_posix(): _signature(file) for file in sorted(files)}
@@ -43,8 +41,19 @@ def output_directory(path: str | Path, names: Iterable[str] = ()) -> Iterator[Pa
             shutil.move(scratch / name, target / name)
 
 
+def check_output(path: str | Path, names: Iterable[str] = ()) -> None:
+    """Refuse a folder in which `names` cannot be written without loss. Nothing is written."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_dir():
+        raise InputError(f"{path} is a file, not a folder. Choose another --outdir.")
+    _refuse_foreign(target, names)
+
+
 @contextmanager
-def _scratch(parent: Path) -> Iterator[Path]:
+def scratch_directory(path: str | Path) -> Iterator[Path]:
+    """Yield a folder on the file system of `path`, and remove it afterwards."""
+    target = Path(path).resolve()
+    parent = target if target.exists() else target.parent
     try:
         parent.mkdir(parents=True, exist_ok=True)
         holder = tempfile.TemporaryDirectory(prefix=".armscan-partial-", dir=parent)

@@ -1,0 +1,1 @@
+"""Histories, sweeps, the fit to a cohort, and the damage that real calls suffer."""

@@ -1,0 +1,46 @@
+"""A population's size through time, and the allele frequency spectrum that it leads to."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class History:
+    """Piecewise constant size. Epoch i starts `times[i]` ago; the last one never ends."""
+
+    times: tuple[float, ...] = (0.0,)  # 4N generations, ascending from 0
+    sizes: tuple[float, ...] = (1.0,)  # relative to N
+
+    def size_at(self, time: np.ndarray | float) -> np.ndarray:
+        return np.array(self.sizes)[np.searchsorted(self.times, time, side="right") - 1]
+
+    def first_coalescence(self, lineages: np.ndarray) -> np.ndarray:
+        """Expected time until any two of so many lineages meet."""
+        rate = (lineages * (lineages - 1.0))[:, None] / np.array(self.sizes)
+        hazard = np.cumsum(rate * np.diff([*self.times, np.inf]), axis=1)
+        survival = np.exp(-np.pad(hazard, ((0, 0), (1, 0))))
+        return (-np.diff(survival, axis=1) / rate).sum(axis=1)
+
+    def normalised(self) -> "History":
+        """The same history with N chosen so that 4Nu is the mean pairwise diversity."""
+        scale = 2 * self.first_coalescence(np.array([2]))[0]
+        return History(tuple(np.divide(self.times, scale)), tuple(np.divide(self.sizes, scale)))
+
+    def spectrum(self, haplotypes: int) -> np.ndarray:
+        """Expected SNPs with 1 to haplotypes - 1 derived copies, where 4Nu is 1."""
+        expected = _spectrum_weights(haplotypes) @ self.first_coalescence(np.arange(2, haplotypes + 1))
+        return np.maximum(expected, 1e-12)
+
+
+@cache
+def _spectrum_weights(n: int) -> np.ndarray:
+    """(n - 1, n - 1) weights of Polanski and Kimmel (2003), by their stable recursion."""
+    copies = np.arange(1, n)
+    weights = [np.full(n - 1, 6 / (n + 1)), 30 * (n - 2 * copies) / ((n + 1) * (n + 2))]
+    for j in range(2, n - 1):
+        older = (1 + j) * (3 + 2 * j) * (n - j) / (j * (2 * j - 1) * (n + j + 1))
+        newer = (3 + 2 * j) * (n - 2 * copies) / (j * (n + j + 1))
+        weights.append(newer * weights[-1] - older * weights[-2])
+    return np.array(weights[: n - 1]).T
