@@ -1,7 +1,7 @@
 """The whole run, and the stages before and after the sweep scan."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -139,10 +139,19 @@ def merge(
 def inversions(
     store: o.Store,
     outdir: o.Outdir,
+    regions: o.Regions = None,
     method: Annotated[
         Literal["armscan", "asaph"], Option(help="asaph is the paper's rule on one component.")
     ] = "armscan",
-    regions: o.Regions = None,
+    component: Annotated[int, Option(metavar="N", help="asaph: the principal component, from 1.")] = 1,
+    features: Annotated[Literal["hashed", "full"], Option(help="asaph: what the PCA is of.")] = "hashed",
+    dimensions: Annotated[
+        int | None, Option(metavar="N", help="asaph: hashed columns.  [default: from --min-fraction]")
+    ] = None,
+    min_fraction: Annotated[
+        float, Option(metavar="SHARE", help="asaph: the smallest inversion's SNPs over the other SNPs.")
+    ] = 0.1,
+    window: Annotated[int, Option(metavar="BASES", help="asaph: the windows that find the ends.")] = 10_000,
     seed: o.Seed = 1,
     threads: o.Threads = None,
     batch: Annotated[
@@ -157,13 +166,16 @@ def inversions(
 
     if batch is not None and gather:
         raise InputError("--batch and --gather are separate steps. Give one of them.")
-    shared = {"regions": regions or (), "seed": seed, "threads": threads}
+    shared: dict[str, Any] = {"regions": regions or (), "seed": seed, "threads": threads}
     if gather:
         stage.gather_candidates(store, gather, outdir, **shared)
-    elif batch is not None:
-        stage.find_candidates(store, outdir, batch=batch, method=method, **shared)
+        return
+    shared |= {"method": method, "component": component, "features": features, "dimensions": dimensions}
+    shared |= {"min_fraction": min_fraction, "window": window}
+    if batch is None:
+        stage.call_inversions(store, outdir, **shared)
     else:
-        stage.call_inversions(store, outdir, method=method, **shared)
+        stage.find_candidates(store, outdir, batch=batch, **shared)
 
 
 def report(
@@ -177,15 +189,15 @@ def report(
     genes: o.Genes = None,
     fdr: o.Fdr = 0.05,
     only: o.Only = None,
-    options: Annotated[str, Option(metavar="JSON", help="The run's options, to record.")] = "{}",
+    options: Annotated[Path | None, Option(metavar="FILE.json", help="The run's options, to record.")] = None,
 ) -> None:
     """Write the final tables, figures and report.html."""
-    import json
+    from armscan.tables import read_json
 
     try:
-        recorded = dict(json.loads(options))
-    except (ValueError, TypeError) as error:
-        raise InputError(f'--options is not a JSON object such as {{"seed": 1}}: {error}') from error
+        recorded = None if options is None else dict(read_json(options))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"--options: {options} does not hold a JSON object: {error}") from error
     armscan.write_report(
         store,
         outdir,
@@ -195,6 +207,6 @@ def report(
         genes=genes,
         fdr=fdr,
         only=only,
-        options=recorded or None,
+        options=recorded,
     )
     print_summary(outdir, only)

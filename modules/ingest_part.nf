@@ -1,0 +1,24 @@
+include { options ; word } from '../workflow/shell'
+
+process INGEST_PART {
+    tag "file ${index + 1}, part ${part + 1} of ${parts}"
+    label 'small'
+
+    input:
+    tuple val(index), val(part), val(parts), path(vcf, stageAs: 'input/*')
+    path samples, stageAs: 'samples/*'
+    val code
+
+    output:
+    tuple val(index), val(part), path("file${index}.part${part}")
+
+    script:
+    """
+    armscan ingest ${word(vcf)} --outdir file${index}.part${part} --part ${part} ${parts} ${options(samples: samples)}
+    """
+
+    stub:
+    """
+    mkdir file${index}.part${part}
+    """
+}

@@ -1,0 +1,31 @@
+include { options ; word } from '../workflow/shell'
+
+process REPORT {
+    label 'serial'
+
+    input:
+    path store
+    path inversions
+    path fit
+    path scans
+    path genes, stageAs: 'genes/*'
+    val recorded
+    val code
+
+    output:
+    tuple path('results'), path('summary.txt')
+
+    script:
+    """
+    printf '%s' ${word(groovy.json.JsonOutput.toJson(recorded))} > options.json
+    armscan report ${store} --outdir results --inversions ${inversions} --options options.json \\
+        ${options(fit: fit, scan: scans, genes: genes, fdr: recorded.fdr, only: recorded.only)} > summary.txt
+    """
+
+    stub:
+    """
+    mkdir results
+    touch results/report.html summary.txt
+    echo '{"report.html": [0, 0]}' > results/.armscan-files.json
+    """
+}

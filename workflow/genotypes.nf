@@ -1,0 +1,33 @@
+include { INGEST } from '../modules/ingest'
+include { INGEST_PART } from '../modules/ingest_part'
+include { MERGE } from '../modules/merge'
+
+// Variant files to one store: in one task, or in one for every `megabytes` of each file.
+workflow GENOTYPES {
+    take:
+    inputs
+    cohort
+    megabytes
+    code
+
+    main:
+    chunk = megabytes * 1000000
+    sized = inputs.branch { vcfs ->
+        whole: vcfs.sum { vcf -> vcf.size() } <= chunk
+        split: true
+    }
+    shares = sized.split.flatMap { vcfs ->
+        vcfs.withIndex().collectMany { vcf, index ->
+            def count = Math.max(1, Math.ceil(vcf.size() / chunk) as int)
+            (0..<count).collect { part -> [index, part, count, vcf] }
+        }
+    }
+    parts = INGEST_PART(shares, cohort.first(), code)
+        .toSortedList { a, b -> a[0] <=> b[0] ?: a[1] <=> b[1] }
+        .filter { rows -> rows.size() > 0 }
+        .map { rows -> rows.collect { row -> row[2] } }
+    store = INGEST(sized.whole, cohort, code).mix(MERGE(parts, cohort, code)).first()
+
+    emit:
+    store
+}

@@ -1,0 +1,69 @@
+// From what --input and the other file parameters say, to files that exist.
+
+def variantFiles(input) {
+    if (!input) {
+        error("Give --input: a VCF or BCF, a quoted glob or a samplesheet. --help lists the parameters.")
+    }
+    if (input ==~ /(?i).*\.(csv|tsv|txt)/) {
+        return samplesheet(existingFile(input))
+    }
+    def isGlob = input ==~ /.*[*?\[{].*/ && !(input ==~ /(?i)(https?|ftp):.*/)
+    if (!isGlob) {
+        return [existingFile(input)]
+    }
+    def found = files(input).findAll { match -> !(match.name ==~ /.*\.(tbi|csi|gzi|idx)/) }
+    if (!found) {
+        error("--input: no file matches ${input}")
+    }
+    found.toSorted { match -> match.toString() }.collect { match -> stageable(match) }
+}
+
+// A table whose column `vcf` names one file a row, from the table's own folder if the path is relative.
+def samplesheet(sheet) {
+    def lines = sheet.getText('UTF-8').replaceFirst('^\uFEFF', '').readLines().findAll { line -> line.trim() }
+    def separator = ['\t', ',', ';'].find { mark -> lines && lines[0].contains(mark) } ?: '\t'
+    def rows = lines.join('\n').splitCsv(sep: separator, quote: '"', strip: true)
+    def column = rows ? rows[0].findIndexOf { name -> name?.toLowerCase() == 'vcf' } : -1
+    if (column < 0) {
+        error("${sheet.name}: the first line names no column `vcf`. Add that header above the variant files.")
+    }
+    def found = rows.tail().findAll { row -> row.any { cell -> cell } }.collect { row ->
+        def path = row[column]
+        if (!path) {
+            error("${sheet.name}: the row ${row} names no file in the column `vcf`.")
+        }
+        existingFile(path ==~ /(\/|\w+:\/\/).*/ ? path : "${sheet.parent.toUriString()}/${path}")
+    }
+    if (!found) {
+        error("${sheet.name} lists no variant file under its header.")
+    }
+    found
+}
+
+// An empty list is Nextflow's way to give a process no file.
+def optionalFile(path) {
+    path ? existingFile(path) : []
+}
+
+// [a Demes file or none, a stdpopsim name or none]
+def demographyOf(value) {
+    def isFile = value && (value ==~ /(?i).*\.(ya?ml|json)/ || file(value, glob: false).isFile())
+    isFile ? [existingFile(value), ''] : [[], value ?: '']
+}
+
+def existingFile(path) {
+    def found = file(path.toString(), glob: false)
+    if (!found.exists() || found.isDirectory()) {
+        error("${path} is not a file that can be read.")
+    }
+    stageable(found)
+}
+
+// Nextflow writes a file's path into each task's wrapper script, and does not escape these characters.
+def stageable(path) {
+    def special = (path.scheme == 'file' ? path.toString() : path.name).find(/[$*?\[\]{}\p{Cntrl}]/)
+    if (special) {
+        error("Nextflow cannot safely hand ${path} to a task, because of the ${special.inspect()} in its path. Rename it, or give a link to it.")
+    }
+    path
+}

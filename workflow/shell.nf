@@ -1,0 +1,19 @@
+// Every value from a user reaches a task's script through these functions, as one quoted word.
+
+def word(value) {
+    "'" + value.toString().replace("'", "'\\''") + "'"
+}
+
+def words(values) {
+    values.collect { value -> word(value) }.join(' ')
+}
+
+// `--name=value` for each value, and nothing for an empty one. The `=` keeps a leading dash a value.
+def options(Map named) {
+    named
+        .collectMany { name, given ->
+            def values = given instanceof Collection ? given : [given]
+            values.findAll { value -> value != null && value != '' }.collect { value -> "--${name}=${word(value)}" }
+        }
+        .join(' ')
+}

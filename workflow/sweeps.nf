@@ -1,0 +1,46 @@
+include { FIT } from '../modules/fit'
+include { SIMULATE } from '../modules/simulate'
+include { TRAIN } from '../modules/train'
+include { EXPORT } from '../modules/export'
+include { CALIBRATE } from '../modules/calibrate'
+include { SCAN } from '../modules/scan'
+
+// The fit plans the rest: the shards of each model, unless one is given, and the populations.
+workflow SWEEPS {
+    take:
+    store
+    inversions
+    demography
+    geneticMap
+    model
+    settings
+    code
+
+    main:
+    fit = FIT(store, inversions, demography, geneticMap, settings.seed, code)
+    plans = fit.map { folder -> new groovy.json.JsonSlurper().parseText(folder.resolve('plan.json').text) }
+    populations = plans.flatMap { plan ->
+        plan.populations.withIndex().collect { population, index -> [population.model, index, population.id] }
+    }
+
+    shards = plans.flatMap { plan ->
+        (model ? [] : plan.models).collectMany { planned ->
+            (0..<planned.shards).collect { shard -> [planned.id, planned.shards, shard] }
+        }
+    }
+    simulations = SIMULATE(shards, fit, settings.network, settings.seed, code)
+        .map { id, count, shard, folder -> [groupKey(id, count), [shard, folder]] }
+        .groupTuple()
+        .map { id, rows -> [id.toString(), rows.toSorted { row -> row[0] }.collect { row -> row[1] }] }
+    trained = EXPORT(TRAIN(simulations, settings, code), code)
+
+    paired = model ? populations.map { row -> row + [model] } : populations.combine(trained, by: 0)
+    calibrated = CALIBRATE(paired.map { row -> row.tail() }, fit, settings.device, settings.seed, code)
+    scans = SCAN(calibrated, store, fit, settings.device, code)
+        .toSortedList { a, b -> a[0] <=> b[0] }
+        .map { rows -> rows.collect { row -> row[1] } }
+
+    emit:
+    fit
+    scans
+}
