@@ -1,0 +1,67 @@
+PYTHON ?= python3
+VENV := .venv
+ENGINE := 25.04.4
+OLDEST_ENGINE := 24.10.0
+# The demo uses the Nextflow on PATH if there is one. Tests always use the two engines above.
+NEXTFLOW ?= $(or $(shell command -v nextflow),.tools/nextflow-$(ENGINE)/nextflow)
+UV := $(or $(shell command -v uv),$(VENV)/bin/uv)
+FLAVOUR ?= cpu
+
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+
+.PHONY: help setup demo lint test test-deploy image docker-image bench validate lock
+.DELETE_ON_ERROR:
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+setup: $(VENV)/.installed $(NEXTFLOW) ## Install armscan in .venv, and Nextflow if there is none
+
+demo: setup ## Find a planted sweep and inversion with Nextflow, into results/
+	$(VENV)/bin/armscan demo --outdir demo >/dev/null
+	"$(NEXTFLOW)" run . --input demo/cohort.vcf.gz --samples demo/samples.tsv --genes demo/genes.gff3 --outdir results
+	@echo "What was planted: demo/truth.json"
+
+lint: $(VENV)/.installed ## Run ruff and mypy
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+
+test: lint .tools/nextflow-$(ENGINE)/nextflow .tools/nextflow-$(OLDEST_ENGINE)/nextflow ## Lint, and run the tests
+	scripts/install-programs chromium bgzip:tabix bcftools
+	$(VENV)/bin/pytest $(PYTEST_ARGS)
+
+test-deploy: $(VENV)/.installed .tools/nextflow-$(ENGINE)/nextflow ## Test against Docker, Apptainer and Slurm (as root)
+	scripts/install-programs dockerd:docker.io debootstrap slurmctld slurmd sbatch:slurm-client munged:munge
+	command -v apptainer || test -x .tools/apptainer/bin/apptainer || \
+		micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/apptainer" --channel conda-forge apptainer
+	PATH="$$PATH:$(CURDIR)/.tools/apptainer/bin" $(VENV)/bin/pytest -m deploy tests/deploy $(PYTEST_ARGS)
+
+docker-image:
+	docker build --file containers/Dockerfile --build-arg FLAVOUR=$(FLAVOUR) --tag armscan:$(FLAVOUR) $(BUILD_ARGS) .
+
+image: docker-image ## Build armscan:cpu and, given Apptainer, its .sif; FLAVOUR=cuda for the GPU's
+	@if tool=$$(command -v apptainer || command -v singularity); then \
+		set -x; "$$tool" build --force "$(or $(SIF),containers/armscan-$(FLAVOUR).sif)" docker-daemon://armscan:$(FLAVOUR); \
+	else echo "No apptainer or singularity on PATH, so no .sif was built."; fi
+
+bench: setup ## Time armscan and its peers
+	$(VENV)/bin/python -m benchmarks $(ARGS)
+
+validate: setup ## Rerun the papers' experiments
+	$(VENV)/bin/python -m validation $(ARGS)
+
+lock: ## Rewrite the locks; ARGS=--upgrade moves the pins
+	scripts/lock $(ARGS)
+
+$(VENV)/bin/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "armscan needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/python
+	test -x "$(UV)" || $(VENV)/bin/python -m pip install --quiet uv
+	"$(UV)" pip install --quiet --python $(VENV)/bin/python --constraint constraints.txt --editable '.[cpu,train]' --group dev
+	touch $@
+
+.tools/nextflow-%/nextflow:
+	scripts/install-nextflow $* $(@D)

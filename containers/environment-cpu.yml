@@ -1,0 +1,12 @@
+# For -profile conda. The package is linked to this checkout, so that an update needs no new environment.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pytorch=2.13.0=cpu_generic*
+  - procps-ng
+  - pip
+  - pip:
+      - --constraint ../constraints.txt
+      - --editable ..[cpu]

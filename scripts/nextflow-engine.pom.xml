@@ -1,0 +1,41 @@
+<!-- Names the jars of one Nextflow engine, for install-nextflow. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>armscan</groupId>
+  <artifactId>nextflow-engine</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>io.nextflow</groupId>
+      <artifactId>nextflow</artifactId>
+      <version>${nextflow.version}</version>
+      <exclusions>
+        <!-- Only web hooks use it, and it is not published with the engine. -->
+        <exclusion>
+          <groupId>io.seqera</groupId>
+          <artifactId>lib-trace</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+  <profiles>
+    <profile>
+      <!-- The strict parser, which is published for 25.04.0 only. -->
+      <id>strict-parser</id>
+      <activation>
+        <property>
+          <name>nextflow.version</name>
+          <value>25.04.4</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>io.nextflow</groupId>
+          <artifactId>nf-lang</artifactId>
+          <version>25.04.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+</project>
