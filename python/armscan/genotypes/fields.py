@@ -86,7 +86,9 @@ def read_alleles(text: np.ndarray, starts: np.ndarray, bases: np.ndarray) -> tup
         for k in range(1, length if base else 0):
             if (text[at + k] ^ text[ref + k]) & UPPER_CASE:
                 base = 0
-        if (end == at + 1 and (text[at] == NO_BASE or (length == 1 and text[at] & UPPER_CASE == N))) or (text[at] == LESS and (text[at + 1] == NO_BASE or four_bytes(text, at) == _NON_REF)):
+        if (end == at + 1 and (text[at] == NO_BASE or (length == 1 and text[at] & UPPER_CASE == N))) or (
+            text[at] == LESS and (text[at + 1] == NO_BASE or four_bytes(text, at) == _NON_REF)
+        ):
             base = NO_BASE
         other |= base == 0
         bases[alleles] = 0 if base == base_at(text, ref) else base

@@ -155,12 +155,6 @@ def _write_summary(
 ) -> None:
     kept = int(totals.snps.sum())
     skipped = {reason: count for reason, count in zip(records.REASONS, totals.skipped, strict=True) if count}
-    if not store.polarised:
-        known = f"Only {totals.polarised:,} of {kept:,} SNPs have" if totals.polarised else "No SNP has"
-        warnings.append(
-            f"{known} a known ancestral allele, so frequencies are folded, which costs the sweep scan some "
-            "power. Give ancestral alleles with --ancestral or in INFO/AA."
-        )
     if outside := totals.skipped[records.OUTSIDE_ARMS]:
         warnings.append(f"{outside:,} SNP records lie outside the arms of --arms, and were left out.")
     if (filtered := totals.skipped[records.FILTERED]) > kept:

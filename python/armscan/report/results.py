@@ -1,0 +1,212 @@
+"""What the other stages found, read from their folders and joined."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armscan.errors import InputError
+from armscan.genotypes.names import in_natural_order
+from armscan.genotypes.store import Store
+from armscan.report.genes import Annotation, Gene
+from armscan.tables import NA, read_json, read_table
+
+_LONGEST_STEM = 100
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A row of inversions.tsv, whatever its verdict."""
+
+    id: str
+    chrom: str
+    start: int
+    end: int
+    verdict: str
+    row: dict[str, str]
+    genes: list[Gene]
+
+    @property
+    def is_inversion(self) -> bool:
+        return self.verdict == "inversion"
+
+
+@dataclass(frozen=True)
+class Scan:
+    folder: Path
+    population: str
+    stem: str  # the population's name, fit for a file's
+    facts: dict[str, Any]  # scan.json
+    threshold: float  # the score that a region needs at this run's FDR, or NaN
+
+    def track(self) -> dict[str, dict[str, np.ndarray]]:
+        """For each contig: start, end, score and diversity."""
+        with np.load(self.folder / "track.npz") as file:
+            columns = {name: file[name] for name in ("start", "end", "score", "diversity")}
+            chroms, offsets = file["chroms"].tolist(), file["offsets"].tolist()
+        return {
+            chrom: {name: values[first:stop] for name, values in columns.items()}
+            for chrom, first, stop in zip(chroms, offsets, offsets[1:], strict=False)
+            if stop > first
+        }
+
+
+@dataclass(frozen=True)
+class Sweep:
+    id: str
+    population: str
+    region: int  # its row in the scan's regions.tsv
+    chrom: str
+    start: int
+    end: int
+    peak: int
+    score: float
+    p_value: float
+    q_value: float
+    inversion: str | None  # scanned among this inversion's homokaryotypes
+    genes: list[Gene]
+    inside: list[Candidate]  # other candidates that it overlaps
+    shared_with: list[str]  # populations with an overlapping call
+
+
+@dataclass(frozen=True)
+class Results:
+    store: Store
+    ingest: dict[str, Any]  # ingest.json
+    inversions: Path | None
+    inversion_facts: dict[str, Any]  # inversions.json
+    candidates: list[Candidate]
+    scans: list[Scan]
+    sweeps: list[Sweep]
+    skipped_populations: list[dict[str, str]]
+    annotation: Annotation | None
+    fdr: float
+    has_sweeps: bool  # whether that half is reported
+    has_inversions: bool
+
+
+def number(text: str) -> float:
+    return math.nan if text == NA else float(text)
+
+
+def file_stems(names: Iterable[str]) -> dict[str, str]:
+    """Names that are safe as files and in shells, and distinct even where letter case is ignored."""
+    stems: dict[str, str] = {}
+    taken: set[str] = set()
+    # Names that need no change choose first.
+    for name in sorted(names, key=lambda name: bool(re.search(r"[^\w.-]", name))):
+        base = re.sub(r"[^\w.-]|^[.-]", "_", name).encode()[:_LONGEST_STEM].decode(errors="ignore")
+        stem, copy = base, 1
+        while stem.casefold() in taken:
+            copy += 1
+            stem = f"{base}_{copy}"
+        taken.add(stem.casefold())
+        stems[name] = stem
+    return stems
+
+
+def _document(folder: Path, name: str, stage: str) -> Any:
+    try:
+        return read_json(folder / name)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder} has no readable {name}. Give a folder from armscan {stage}.") from error
+
+
+def load_results(
+    store: Store,
+    inversions: Path | None,
+    fit: Path | None,
+    scan_folders: Sequence[Path],
+    annotation: Annotation | None,
+    fdr: float,
+    only: str | None,
+) -> Results:
+    def genes(chrom: str, start: int, end: int, nearest: int) -> list[Gene]:
+        if chrom not in store.contig_lengths:
+            raise InputError(
+                f"{store.path} has no contig {chrom!r}. Give the store that the calls came from."
+            )
+        return annotation.overlapping(chrom, start, end, nearest) if annotation else []
+
+    inversion_facts = _document(inversions, "inversions.json", "inversions") if inversions else {}
+    candidates = []
+    for row in read_table(inversions / "inversions.tsv") if inversions else []:
+        place = row["chrom"], int(row["start"]), int(row["end"])
+        candidates.append(Candidate(row["id"], *place, row["verdict"], row, genes(*place, 0)))
+
+    facts = {}
+    for folder in scan_folders if only != "inversions" else []:
+        document = _document(folder, "scan.json", "scan")
+        if document["population"] in facts:
+            raise InputError(f"{folder} is a second scan of {document['population']!r}. Give one for each.")
+        facts[document["population"]] = folder, document
+    populations = in_natural_order(facts)
+    stems = file_stems(populations)
+    scans: list[Scan] = []
+    sweeps: list[Sweep] = []
+    for population in populations:
+        folder, document = facts[population]
+        regions = enumerate(read_table(folder / "regions.tsv"))
+        calls = [(index, row) for index, row in regions if number(row["q_value"]) <= fdr]
+        scans.append(
+            Scan(folder, population, stems[population], document, _threshold(document, len(calls), fdr))
+        )
+        for index, row in calls:
+            chrom, (start, end, peak) = row["chrom"], (int(row[key]) for key in ("start", "end", "peak"))
+            score, p_value, q_value = (number(row[key]) for key in ("score", "p_value", "q_value"))
+            inversion = None if row["inversion"] == NA else row["inversion"]
+            inside = [
+                other
+                for other in candidates
+                if other.chrom == chrom
+                and other.start <= end
+                and start <= other.end
+                and other.id != inversion
+            ]
+            sweeps.append(
+                Sweep(
+                    *(f"sweep{len(sweeps) + 1}", population, index, chrom, start, end, peak),
+                    *(score, p_value, q_value, inversion, genes(chrom, start, end, peak), inside, []),
+                )
+            )
+    return Results(
+        store=store,
+        ingest=_document(store.path, "ingest.json", "ingest"),
+        inversions=inversions,
+        inversion_facts=inversion_facts,
+        candidates=candidates,
+        scans=scans,
+        sweeps=_mark_shared(sweeps),
+        skipped_populations=_document(fit, "plan.json", "fit")["skipped"]
+        if fit and only != "inversions"
+        else [],
+        annotation=annotation,
+        fdr=fdr,
+        has_sweeps=only == "sweeps" or (only is None and bool(fit or scans)),
+        has_inversions=only != "sweeps" and inversions is not None,
+    )
+
+
+def _threshold(facts: dict[str, Any], calls: int, fdr: float) -> float:
+    """The score at which the Benjamini-Hochberg rule drew its line."""
+    curve = facts.get("threshold") or {}
+    if not curve.get("p_value") or not facts.get("tests"):
+        return math.nan
+    p_values, scores = np.array(sorted(zip(curve["p_value"], curve["score"], strict=True)), float).T
+    return float(np.interp(math.log(fdr * max(calls, 1) / facts["tests"]), np.log(p_values), scores))
+
+
+def _mark_shared(sweeps: list[Sweep]) -> list[Sweep]:
+    others: dict[str, set[str]] = {sweep.id: set() for sweep in sweeps}
+    reaching: list[Sweep] = []
+    for sweep in sorted(sweeps, key=lambda sweep: (sweep.chrom, sweep.start)):
+        reaching = [other for other in reaching if other.chrom == sweep.chrom and other.end >= sweep.start]
+        for other in reaching:
+            others[sweep.id].add(other.population)
+            others[other.id].add(sweep.population)
+        reaching.append(sweep)
+    return [replace(s, shared_with=in_natural_order(others[s.id] - {s.population})) for s in sweeps]

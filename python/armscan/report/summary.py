@@ -1,0 +1,100 @@
+"""summary.json: what was read, what was left out, and what should make the reader doubt the calls."""
+
+from typing import Any
+
+from armscan.genotypes.names import some
+from armscan.installation import versions
+from armscan.report.results import Results
+
+# A sample with this share of its calls missing can form a group of its own in any PCA.
+POOR_SAMPLE = 0.3
+# Beyond this share of SNPs, what was not scanned changes what "no call" means.
+_NOTABLE_SHARE = 0.05
+
+
+def summarise(results: Results, options: dict[str, Any]) -> dict[str, Any]:
+    summary = {
+        "records": results.ingest["records"],
+        "samples": len(results.store.samples),
+        "populations": {name: len(members) for name, members in results.store.populations.items()},
+        "polarised": results.store.polarised,
+        "calls": {
+            "sweeps": len(results.sweeps) if results.has_sweeps else None,
+            "inversions": len(inversion_events(results)) if results.has_inversions else None,
+        },
+        "warnings": _warnings(results),
+        "scans": [
+            {
+                "population": scan.population,
+                "file_name": scan.stem,
+                "threshold": scan.threshold,
+                **{key: scan.facts.get(key) for key in ("samples", "network", "tests", "groups", "power")},
+            }
+            for scan in results.scans
+        ],
+        "populations_not_scanned": results.skipped_populations,
+        "regions_not_scanned": [
+            {"population": scan.population, **stretch}
+            for scan in results.scans
+            for stretch in scan.facts.get("not_scanned", [])
+        ],
+        "arms_not_scanned": _arms_not_scanned(results),
+        "options": {"fdr": results.fdr, **options},
+        "seed": options.get("seed", results.inversion_facts.get("options", {}).get("seed")),
+        "versions": versions(),
+    }
+    return summary
+
+
+def inversion_events(results: Results) -> set[str]:
+    """An inversion in several pieces is one event."""
+    return {c.row.get("event", c.id) for c in results.candidates if c.is_inversion}
+
+
+def _arms_not_scanned(results: Results) -> list[dict[str, str]]:
+    short, reason = set(results.ingest["arms_too_short"]), f"fewer than {results.ingest['min_arm_snps']} SNPs"
+    arms = [
+        {"arm": arm.name, "chrom": arm.chrom, "reason": reason}
+        for arm in results.store.arms
+        if arm.name in short
+    ]
+    return arms + [arm for arm in results.inversion_facts.get("not_scanned", []) if arm["arm"] not in short]
+
+
+def _warnings(results: Results) -> list[str]:
+    ingest, kept = results.ingest, results.ingest["records"]["kept"]
+    warnings = list(ingest["warnings"])
+    if results.has_sweeps and not results.store.polarised:
+        known = (
+            f"Only {ingest['polarised_snps']:,} of {kept:,} SNPs have"
+            if ingest["polarised_snps"]
+            else "No SNP has"
+        )
+        warnings.append(
+            f"{known} a known ancestral allele, so frequencies are folded, which costs the sweep scan some "
+            "power. Give ancestral alleles with --ancestral or in INFO/AA."
+        )
+    if poor := [name for name, missing in ingest["missing_calls"].items() if missing > POOR_SAMPLE * kept]:
+        warnings.append(f"Over {POOR_SAMPLE:.0%} of calls are missing in {some(poor)}.")
+    short = set(ingest["arms_too_short"])
+    if (share := sum(arm.snps for arm in results.store.arms if arm.name in short) / kept) > _NOTABLE_SHARE:
+        warnings.append(
+            f"{share:.0%} of SNPs lie on {len(short):,} contigs or arms that are too short to scan."
+        )
+    warnings += results.inversion_facts.get("warnings", [])
+
+    affected: dict[str, list[str]] = {}
+    for skipped in results.skipped_populations:
+        affected.setdefault(f"Not scanned for sweeps: {skipped['reason']}", []).append(skipped["population"])
+    for scan in results.scans:
+        for warning in scan.facts.get("warnings", []):
+            affected.setdefault(warning, []).append(scan.population)
+    for warning, populations in affected.items():
+        whom = f" ({some(populations)})" if len(results.store.populations) > 1 else ""
+        warnings.append(f"{warning.rstrip('.')}{whom}.")
+    if flagged := [sweep.id for sweep in results.sweeps if sweep.inside]:
+        warnings.append(
+            "Low recombination or population structure can imitate a sweep, and some calls overlap a "
+            f"stretch with such signs (see the column 'flags'): {some(flagged)}."
+        )
+    return list(dict.fromkeys(warnings))
