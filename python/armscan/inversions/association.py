@@ -1,0 +1,113 @@
+"""How strongly each SNP follows an axis, that is, one number for each sample."""
+
+import math
+
+import numpy as np
+
+from armscan.inversions.dosage import block_rows, centred, is_called, row_squares
+from armscan.inversions.genome import Genome, Stretch
+from armscan.jit import kernel
+from armscan.parallel import ordered_map
+
+# A SNP called in fewer samples says nothing: any axis fits it.
+_MIN_CALLED = 8
+# The normal deviate of a two-sided p of 0.001.
+_CHANCE_DEVIATE = 3.29
+
+
+def chance_r2(samples: float, deviate: float = _CHANCE_DEVIATE) -> float:
+    """The r2 that one unlinked SNP in a thousand exceeds."""
+    return 1 - math.exp(-(deviate**2) / max(samples - 2.5, 1))
+
+
+def squared_correlation(calls: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """r2 of each SNP with each of `axes` (samples, k) over the called samples, and their number.
+
+    Returns float32 (snps, k) and (snps,).
+    """
+    axes = (axes - axes.mean(0)).astype(np.float32)
+    values = centred(calls)
+    products = values @ axes
+    whole = np.einsum("ij,ij->j", axes, axes)
+    if calls.size and calls.min() > 15:
+        count, spread = np.full(len(calls), calls.shape[1], np.float32), whole
+    else:
+        sums = is_called(calls).astype(np.float32) @ np.c_[np.ones(len(axes), np.float32), axes, axes**2]
+        count = sums[:, 0]
+        total, squares = np.split(sums[:, 1:], 2, axis=1)
+        spread = squares - total**2 / np.maximum(count, 1)[:, None]
+        # Where the samples that set the axis apart are missing, the rest would only fit its noise.
+        spread = np.maximum(spread, whole * (count[:, None] / len(axes)) / 2)
+        products[count < _MIN_CALLED] = 0
+    r2 = products**2 / np.maximum(row_squares(values)[:, None] * spread, np.float32(1e-9))
+    return np.minimum(r2, 1, out=r2), count
+
+
+def associate(
+    genome: Genome, stretch: Stretch, axes: np.ndarray, threads: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For every SNP of a stretch: r2 with the first axis, its -log10 p, and whether another fits better."""
+    rows, size = genome.rows(stretch), 2 * block_rows(genome.samples)
+    r2, log10_p = np.empty((2, len(rows)), np.float32)
+    claimed = np.zeros(len(rows), bool)
+
+    def block(first: int) -> None:
+        part = rows[first : first + size]
+        fits, count = squared_correlation(
+            genome.store.calls(genome.arms[stretch.arm], part.start, part.stop), axes
+        )
+        here = slice(first, first + size)
+        r2[here], log10_p[here] = fits[:, 0], correlation_log10_p(fits[:, 0], count)
+        for rival in fits.T[1:]:
+            claimed[here] |= rival > fits[:, 0]
+
+    for _ in ordered_map(block, range(0, len(rows), size), threads):
+        pass
+    return r2, log10_p, claimed
+
+
+def correlation_log10_p(r2: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """-log10 p of the t test of a correlation, to within 2%.
+
+    Wallace's (1959) normal approximation to t, then Börjesson and Sundberg's (1979) to the normal tail:
+    unlike the exact tail, it neither underflows nor takes longer than the correlations themselves.
+    """
+    z2 = -np.maximum(samples - 2.5, 0) * np.log(np.maximum(1 - r2, 1e-6))
+    mills = 0.661 * np.sqrt(z2) + 0.339 * np.sqrt(z2 + 5.51)
+    return np.maximum((z2 / 2 + np.log(mills * math.sqrt(math.pi / 2))) / math.log(10), 0)
+
+
+def anova(calls: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """p of a one-way ANOVA of `axis` by genotype at each SNP, without missing calls; 1 if undefined."""
+    from scipy.special import fdtrc
+
+    ratio, between, within = np.empty((3, len(calls)))
+    _f_ratios(np.require(calls, requirements="CW"), axis - axis.mean(dtype=float), ratio, between, within)
+    return np.nan_to_num(fdtrc(between, within, ratio), nan=1.0)
+
+
+@kernel
+def _f_ratios(
+    calls: np.ndarray, axis: np.ndarray, ratio: np.ndarray, between: np.ndarray, within: np.ndarray
+) -> None:
+    counts, sums = np.zeros(256), np.zeros(256)
+    for snp in range(len(calls)):
+        squares, top = 0.0, 0
+        for sample in range(len(axis)):
+            code = calls[snp, sample]
+            if code > 15:
+                counts[code] += 1
+                sums[code] += axis[sample]
+                squares += axis[sample] ** 2
+                top = max(top, code)
+        groups = samples = total = fitted = 0.0
+        for genotype in range(16, top + 1):
+            if counts[genotype]:
+                groups += 1
+                samples += counts[genotype]
+                total += sums[genotype]
+                fitted += sums[genotype] ** 2 / counts[genotype]
+                counts[genotype] = sums[genotype] = 0
+        between[snp], within[snp] = groups - 1, samples - groups
+        explained = max(fitted - total**2 / max(samples, 1), 0)
+        ratio[snp] = (explained / between[snp]) / (max(squares - fitted, 0) / within[snp])

@@ -1,0 +1,96 @@
+"""What is ordinary in this cohort: a sample of its genome, and the reach of its LD."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscan.inversions.axes import outstanding_axes
+from armscan.inversions.dosage import centred, evenly, is_called, is_informative, row_squares, unit, unit_rows
+from armscan.inversions.genome import Genome
+
+BACKGROUND_SNPS = 3000
+# r2 means little between rarer SNPs.
+COMMON_FREQUENCY = 0.1
+# Ordinary LD ends where r2 between common SNPs has fallen to this, above its level far away.
+_ORDINARY_R2 = 0.1
+_ANCHORS = 40
+# A haplotype of frequency 0.25 or more is listed if it spans this many times the reach of ordinary LD.
+# Across that span, recombination leaves an r2 well below that of a cold spot.
+_MIN_REACHES = 12
+
+
+@dataclass(frozen=True)
+class Background:
+    index: np.ndarray  # (snps,): informative SNPs, evenly spread over the genome
+    calls: np.ndarray  # (snps, panel samples)
+    informative_share: float  # of all SNPs
+    reach: float  # bases over which ordinary LD decays
+
+    def min_span(self, frequency: np.ndarray | float) -> np.ndarray:
+        """Bases that a haplotype of this frequency must span to stand out.
+
+        Rarer haplotypes are younger and so longer: the mean age of a neutral allele is proportional to
+        -p ln(p) / (1 - p) (Kimura and Ohta 1973).
+        """
+        rarer = np.clip(np.minimum(frequency, 1 - frequency), 1e-3, 0.25)
+        youth = (-0.25 * math.log(0.25) / 0.75) / (-rarer * np.log(rarer) / (1 - rarer))
+        return _MIN_REACHES * self.reach * youth
+
+
+def survey(genome: Genome) -> Background:
+    """The same for every task that opens one store with one seed."""
+    tried = evenly(genome.snps, 2 * BACKGROUND_SNPS)
+    index, calls = genome.informative(tried, len(tried))
+    kept = evenly(len(index), BACKGROUND_SNPS)
+    share = max(len(index), 1) / max(len(tried), 1)
+    return Background(index[kept], calls[kept], share, _reach(genome, calls[kept], share))
+
+
+def _reach(genome: Genome, calls: np.ndarray, share: float) -> float:
+    """The distance at which the median decay curve of many places crosses _ORDINARY_R2.
+
+    Population structure and large inversions add LD at every distance, so their axes are taken out first.
+    """
+    samples = calls.shape[1]
+    axes = [unit(axis) for axis in outstanding_axes(centred(calls), min(6, samples // 8)).T]
+    basis = np.reshape(axes, (-1, samples)).astype(np.float32)
+    count = int(min(64 / share, 256))
+    steps = np.arange(count) + np.geomspace(1, 8192, count).astype(int) - 1
+    anchors = evenly(genome.snps, _ANCHORS)
+    curves = []
+    for anchor, arm in zip(anchors, genome.arm_of(anchors).tolist(), strict=True):
+        index = np.unique(np.r_[anchor - steps, anchor + steps])
+        index = index[(index >= genome.offsets[arm]) & (index < genome.offsets[arm + 1])]
+        curves.append(_decay(genome.panel_calls(index), genome.position_of(index), basis))
+    table = np.reshape(curves, (-1, 64))
+    seen = np.flatnonzero(np.isfinite(table).sum(0) >= max(1, len(table) // 8))
+    if not len(seen):
+        return 1.0
+    curve = np.nanmedian(table[:, seen], axis=0)
+    excess = (curve - curve.min()) / max(1 - curve.min(), 1e-6)
+    above = np.flatnonzero(excess > _ORDINARY_R2)
+    if not len(above):
+        return float(2 ** (seen[0] / 2))
+    # The curve is noisy where pairs are few, so the crossing is the one that most bins agree with.
+    last = int(np.argmax(np.cumsum(np.where(excess > _ORDINARY_R2, 1, -1)[above[0] :]))) + above[0]
+    step = min(last + 1, len(seen) - 1)
+    crossing = np.interp(_ORDINARY_R2, excess[[step, last]], seen[[step, last]])
+    return float(2 ** ((crossing + 0.5) / 2))
+
+
+def _decay(calls: np.ndarray, position: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Mean r2 of common SNPs in 64 bins of distance, each half an octave wide; NaN without pairs."""
+    common = is_informative(calls, 2, COMMON_FREQUENCY)
+    calls, position = calls[common], position[common]
+    values = unit_rows(centred(calls))
+    values -= (values @ basis.T) @ basis
+    free = row_squares(values) > 0.5
+    # A missing call lowers r2 by its share.
+    values = unit_rows(values[free]) / np.sqrt(is_called(calls[free]).mean(1, dtype=np.float32))[:, None]
+    distance = position[free, None] - position[free]
+    pairs = distance > 0
+    bins = np.minimum(2 * np.log2(distance[pairs]), 63).astype(int)
+    counts = np.bincount(bins, minlength=64)
+    sums = np.bincount(bins, np.minimum((values @ values.T)[pairs] ** 2, 1), minlength=64)
+    return np.where(counts >= 3, sums / np.maximum(counts, 1), np.nan)

@@ -1,0 +1,102 @@
+"""The store's call codes as numbers. `calls` is always uint8 (snps, samples)."""
+
+import numpy as np
+
+from armscan.jit import kernel
+
+# Cells of one working block: as float32 it stays in a core's cache.
+BLOCK_CELLS = 1 << 18
+_CODES = np.arange(256)
+
+
+def block_rows(samples: int) -> int:
+    return max(64, BLOCK_CELLS // samples)
+
+
+def alt_copies(calls: np.ndarray) -> np.ndarray:
+    return calls & 15
+
+
+def alleles_called(calls: np.ndarray) -> np.ndarray:
+    return calls >> 4
+
+
+def is_called(calls: np.ndarray) -> np.ndarray:
+    return calls > 15
+
+
+def heterozygosity(calls: np.ndarray) -> np.ndarray:
+    """The chance that two of a call's alleles differ, float32; NaN with fewer than two."""
+    alt, called = alt_copies(_CODES), alleles_called(_CODES)
+    pairs = np.where(called > 1, called * (called - 1), np.nan)
+    return (2 * alt * (called - alt) / pairs).astype(np.float32)[calls]
+
+
+def allele_counts(calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """ALT copies and alleles called at each SNP."""
+    alt, called = np.empty((2, len(calls)), np.int32)
+    _count(np.require(calls, requirements="CW"), alt, called)
+    return alt, called
+
+
+def alt_frequency(calls: np.ndarray) -> np.ndarray:
+    alt, called = allele_counts(calls)
+    return (alt / np.maximum(called, 1)).astype(np.float32)
+
+
+def is_informative(calls: np.ndarray, copies: int, frequency: float) -> np.ndarray:
+    """SNPs whose rarer allele has at least this many copies and this frequency."""
+    alt, called = allele_counts(calls)
+    return np.minimum(alt, called - alt) >= np.maximum(copies, frequency * called)
+
+
+def centred(calls: np.ndarray) -> np.ndarray:
+    """Each call's share of ALT alleles minus the SNP's frequency, float32; a missing call is 0.
+
+    Shares put all ploidies on one scale, and centring keeps missing calls from forming an axis.
+    """
+    calls = np.require(calls, requirements="CW")
+    values = np.empty(calls.shape, np.float32)
+    _centre(calls, alt_frequency(calls), values)
+    return values
+
+
+def row_squares(values: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", values, values)
+
+
+def unit_rows(values: np.ndarray) -> np.ndarray:
+    """Scale centred rows to length 1 in place, so that their products are correlations."""
+    values /= np.sqrt(np.maximum(row_squares(values), 1e-12))[:, None]
+    return values
+
+
+def unit(values: np.ndarray) -> np.ndarray:
+    """One value a sample, centred and of length 1."""
+    return unit_rows((values - values.mean()).astype(np.float32)[None])[0]
+
+
+def evenly(count: int, limit: int) -> np.ndarray:
+    """At most `limit` evenly spaced indices below `count`."""
+    taken = min(count, limit)
+    return (2 * np.arange(taken) + 1) * count // (2 * max(taken, 1))
+
+
+@kernel
+def _count(calls: np.ndarray, alt: np.ndarray, called: np.ndarray) -> None:
+    for snp in range(calls.shape[0]):
+        row = calls[snp]
+        low = high = np.int32(0)
+        for sample in range(len(row)):
+            low = np.int32(low + (row[sample] & 15))
+            high = np.int32(high + (row[sample] >> 4))
+        alt[snp], called[snp] = low, high
+
+
+@kernel
+def _centre(calls: np.ndarray, frequency: np.ndarray, values: np.ndarray) -> None:
+    for snp in range(calls.shape[0]):
+        row, out, mean = calls[snp], values[snp], frequency[snp]
+        for sample in range(len(row)):
+            called = np.float32(row[sample] >> 4)
+            out[sample] = (np.float32(row[sample] & 15) - mean * called) / max(called, np.float32(1))

@@ -1,0 +1,189 @@
+"""Candidates of all arms, joined into events: one set of karyotypes, in one or more pieces."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from armscan.inversions.association import squared_correlation
+from armscan.inversions.background import Background
+from armscan.inversions.dosage import centred, evenly, unit, unit_rows
+from armscan.inversions.genome import Genome, Stretch
+from armscan.inversions.karyotypes import Karyotypes, choose_tags, genotype, peak_r2, slice_of
+from armscan.inversions.missingness import batch_groups
+from armscan.inversions.search import (
+    SAME_AXIS_R2,
+    Candidate,
+    chance_rate,
+    count_places,
+    shuffled_samples,
+    surprise,
+    tag_threshold,
+)
+from armscan.inversions.seeds import component_seeds
+from armscan.parallel import ordered_map
+
+# Every other arm is tested for further pieces of an event at this many SNPs.
+_SCREENED_SNPS = 512
+_ODDS = 1000
+
+
+@dataclass(frozen=True)
+class Event:
+    pieces: tuple[Stretch, ...]  # the strongest first
+    tags: np.ndarray  # SNPs that gave the karyotypes, by their index in the genome
+    karyotypes: Karyotypes
+    axis: np.ndarray  # their share of the rarer arrangement in the panel samples, centred, of length 1
+    strength: float
+    source: str  # as for a Candidate
+    region: str | None = None
+
+    @property
+    def span(self) -> int:
+        return sum(piece.span for piece in self.pieces)
+
+    def shared(self, other: "Event") -> int:
+        """Bases in both."""
+        return sum(mine.shared(theirs) for mine in self.pieces for theirs in other.pieces)
+
+    def likeness(self, other: "Event") -> float:
+        return float(self.axis @ other.axis) ** 2
+
+
+def event_of(genome: Genome, candidate: Candidate, others: Sequence[Candidate] = ()) -> Event:
+    """Genotype every sample at a candidate's tags. `others` are the same haplotype, found elsewhere."""
+    calls = genome.calls(candidate.tags)
+    if candidate.source == "missing":
+        karyotypes = batch_groups(calls, genome.panel_samples, candidate.axis > 0)
+    else:
+        values = centred(calls)
+        rough = (unit_rows(values[:, genome.panel_samples]) @ candidate.axis) @ values
+        karyotypes = genotype(calls, slice_of(genome.coordinate(candidate.tags)), rough)
+    members = [candidate, *others]
+    return Event(
+        pieces=joined([member.stretch for member in members]),
+        tags=candidate.tags,
+        karyotypes=karyotypes,
+        axis=unit(karyotypes.share[genome.panel_samples]),
+        strength=sum(member.strength for member in members),
+        source=candidate.source,
+    )
+
+
+def joined(stretches: Sequence[Stretch]) -> tuple[Stretch, ...]:
+    """Bridge gaps on an arm that are under twice the parts beside them: gene flux erodes the middle."""
+    merged: list[Stretch] = []
+    for stretch in sorted(stretches, key=lambda s: (s.arm, s.start)):
+        last = merged[-1] if merged else None
+        if last and last.arm == stretch.arm and stretch.start - last.end <= 2 * (last.span + stretch.span):
+            merged[-1] = Stretch(last.arm, last.start, max(last.end, stretch.end))
+        else:
+            merged.append(stretch)
+    return tuple(sorted(merged, key=lambda piece: not piece.shared(stretches[0])))
+
+
+def gather_events(genome: Genome, candidates: Sequence[Candidate], threads: int) -> list[Event]:
+    """Events whose samples fall into groups, strongest first."""
+    ordered = sorted(candidates, key=lambda c: (-c.strength, c.stretch.arm, c.stretch.start))
+    groups: list[list[Candidate]] = []
+    leaders = np.zeros((len(ordered), len(genome.panel_samples)), np.float32)
+    for candidate in ordered:
+        alike = np.flatnonzero(np.square(leaders[: len(groups)] @ candidate.axis) >= SAME_AXIS_R2)
+        group = next((groups[n] for n in alike if groups[n][0].source == candidate.source), None)
+        if group is None:
+            leaders[len(groups)] = candidate.axis
+            groups.append([candidate])
+        else:
+            group.append(candidate)
+    events: list[Event] = []
+    for event in ordered_map(lambda group: event_of(genome, group[0], group[1:]), groups, threads):
+        if event.karyotypes.discrete and not _follows_from(event, events):
+            events.append(event)
+    return events
+
+
+def _follows_from(event: Event, stronger: Sequence[Event]) -> bool:
+    """Three arrangements in one place give three axes, of which any two imply the third."""
+    axes = [o.axis for o in stronger if o.source == event.source and o.shared(event) > event.span / 4]
+    if not axes:
+        return False
+    basis = np.transpose(axes)
+    return float(np.square(basis @ np.linalg.lstsq(basis, event.axis)[0]).sum()) >= 0.9
+
+
+def scattered_candidates(genome: Genome, background: Background, searched: np.ndarray) -> list[Candidate]:
+    """Axes of the arms too small to search one by one, taken together. `searched` is (arms,) bool."""
+    rows = ~searched[genome.arm_of(background.index)]
+    index, values = background.index[rows], unit_rows(centred(background.calls[rows]))
+    found = []
+    for seed in component_seeds(values):
+        r2 = np.square(values @ seed.axis)
+        tags, _ = choose_tags(r2, index, len(seed.axis))
+        arm = int(genome.arm_of(index[r2.argmax()]))
+        found.append(Candidate(genome.whole(arm), seed.axis, index[tags], float(r2[tags].sum())))
+    return found
+
+
+def with_all_pieces(
+    genome: Genome, background: Background, events: Sequence[Event], threads: int
+) -> list[Event]:
+    """Add the pieces that are too short to be found alone: on small scaffolds, or across an arm's end."""
+    open_events = [number for number, event in enumerate(events) if event.source == "scan"]
+    if not open_events or len(genome.arms) < 2:
+        return list(events)
+    axes = np.stack([events[number].axis for number in open_events], axis=1)
+    levels = [_tag_levels(genome, background, events[number]) for number in open_events]
+    thresholds = np.array([threshold for threshold, _, _ in levels])
+    needed = math.log(_ODDS * len(genome.arms) * len(open_events))
+
+    def screen(index: np.ndarray) -> list[tuple[int, Stretch]]:
+        is_tag = squared_correlation(genome.panel_calls(index), axes)[0] >= thresholds
+        arms, found = genome.arm_of(index), []
+        for column in np.flatnonzero(is_tag.sum(0) >= 3):
+            _, by_chance, density = levels[column]
+            tagged, counts = np.unique(arms[is_tag[:, column]], return_counts=True)
+            for arm in tagged[counts >= 3].tolist():
+                here = np.flatnonzero(is_tag[:, column] & (arms == arm))
+                position = genome.position_of(index[here])
+                # On a short scaffold the tags need not be far apart, as the axis was not fitted to them.
+                places = count_places(position, min(background.reach, genome.whole(arm).span / 8))
+                unlikely = surprise(places, by_chance * np.count_nonzero(arms == arm)) > needed
+                if places >= 3 and unlikely and len(here) / (here[-1] - here[0] + 1) >= density / 4:
+                    found.append((open_events[column], Stretch(arm, int(position[0]), int(position[-1]))))
+        return found
+
+    added: list[list[Stretch]] = [[] for _ in events]
+    for hits in ordered_map(screen, _screened_snps(genome), threads):
+        for number, stretch in hits:
+            if all(piece.arm != stretch.arm for piece in events[number].pieces):
+                added[number].append(stretch)
+    return [replace(e, pieces=joined([*e.pieces, *more])) for e, more in zip(events, added, strict=True)]
+
+
+def _tag_levels(genome: Genome, background: Background, event: Event) -> tuple[float, float, float]:
+    """The r2 that makes a tag, and the share of SNPs that reach it by chance and inside the event."""
+    axis = event.axis[:, None]
+    peak = peak_r2(squared_correlation(genome.panel_calls(event.tags), axis)[0][:, 0])
+    threshold = tag_threshold(peak, len(axis))
+    shuffled = event.axis[shuffled_samples(len(axis), genome.random())]
+    inside = squared_correlation(genome.panel_calls(genome.spread(event.pieces[:1], 1024)), axis)[0]
+    by_chance = chance_rate(squared_correlation(background.calls, shuffled)[0], threshold)
+    return threshold, by_chance, chance_rate(inside, threshold)
+
+
+def _screened_snps(genome: Genome) -> list[np.ndarray]:
+    """Lots of SNPs that keep each arm whole: all of a small one; a large one's ends and a sample of it."""
+    lots, parts, size = [], [], 0
+    for arm, first in zip(genome.arms, genome.offsets.tolist(), strict=False):
+        if arm.snps <= 3 * _SCREENED_SNPS:
+            rows = np.arange(arm.snps)
+        else:
+            end, middle = np.arange(_SCREENED_SNPS), arm.snps - 2 * _SCREENED_SNPS
+            rows = np.r_[end, _SCREENED_SNPS + evenly(middle, _SCREENED_SNPS), _SCREENED_SNPS + middle + end]
+        parts.append(first + rows)
+        size += len(rows)
+        if size >= 4 * _SCREENED_SNPS or arm is genome.arms[-1]:
+            lots.append(np.concatenate(parts))
+            parts, size = [], 0
+    return lots

@@ -1,0 +1,177 @@
+"""An event at full resolution: its ends, its final karyotypes, and what the verdict rests on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from armscan.inversions.ancestry import Ancestry, ancestry, inbreeding
+from armscan.inversions.association import associate, squared_correlation
+from armscan.inversions.background import Background
+from armscan.inversions.boundaries import End, fit_ends, sharpness
+from armscan.inversions.dosage import unit
+from armscan.inversions.events import Event
+from armscan.inversions.genome import Genome, Stretch
+from armscan.inversions.karyotypes import choose_tags, genotype, heterozygote_excess
+from armscan.inversions.linkage import Linkage, long_range_ld
+from armscan.inversions.missingness import missing_gap
+from armscan.inversions.search import SAME_AXIS_R2
+
+# SNPs that stand for the whole interval in LD, heterozygosity and its PCA.
+INTERVAL_SNPS = 1024
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One row of inversions.tsv. The arrays cover every SNP of the interval and its flanks."""
+
+    arm: int
+    start: End
+    end: End
+    first: int  # index in the genome of the arrays' first SNP
+    position: np.ndarray
+    r2: np.ndarray
+    log10_p: np.ndarray
+    sharpness: float
+
+    @property
+    def stretch(self) -> Stretch:
+        return Stretch(self.arm, self.start.position, self.end.position)
+
+    @property
+    def inside(self) -> slice:
+        return _between(self.position, self.stretch)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    event: Event  # with its final pieces and karyotypes
+    pieces: tuple[Piece, ...]
+    contigs: int
+    ancestry: Ancestry
+    linkage: Linkage
+    inbreeding: float
+    heterozygote_excess: float
+    missing_gap: float
+    min_span: float  # bases
+
+    @property
+    def sharpness(self) -> float:
+        spans = [piece.stretch.span for piece in self.pieces]
+        return float(np.average([piece.sharpness for piece in self.pieces], weights=spans))
+
+
+def examine(
+    genome: Genome, background: Background, event: Event, events: Sequence[Event], threads: int
+) -> Evidence:
+    """`events` are all the cohort's, since a neighbour's tags must not be taken for this one's."""
+    panel = genome.panel_samples
+    contigs = len({genome.arms[piece.arm].chrom for piece in event.pieces})
+    outside = background.calls[~genome.inside(background.index, event.pieces)]
+    origin = ancestry(outside, event.karyotypes.share[panel], event.karyotypes.ploidy[panel])
+    others = [other for other in events if other.source != "missing" and other.likeness(event) < SAME_AXIS_R2]
+    everywhere = origin.explains or (np.isnan(origin.r2) and contigs > 2)
+    if event.source == "scan" and not everywhere:
+        event, pieces = _localised(genome, background, event, others, outside, threads)
+    else:
+        if event.source == "scan":
+            event = replace(event, pieces=(genome.whole(event.pieces[0].arm),))
+        elif event.source == "missing":
+            event = replace(event, pieces=event.pieces[:1])
+        pieces = [_piece(genome, background, event, s, [], None, threads) for s in event.pieces]
+
+    karyotypes = event.karyotypes
+    index, calls = genome.informative(genome.spread(event.pieces, 2 * INTERVAL_SNPS), INTERVAL_SNPS)
+    if not len(index):
+        index, calls = event.tags, genome.panel_calls(event.tags)
+    rivals = [other for other in others if other.shared(event) > event.span / 4][:3]
+    shares = [e.karyotypes for e in (event, *rivals)]
+    decided = [np.where(k.copies >= 0, k.copies / k.ploidy, np.nan)[panel] for k in shares]
+    inbred = inbreeding((outside if np.isfinite(origin.r2) else calls)[::3], karyotypes.copies[panel])
+    return Evidence(
+        event=event,
+        pieces=tuple(pieces),
+        contigs=contigs,
+        ancestry=origin,
+        linkage=long_range_ld(calls, genome.coordinate(index), outside, decided),
+        inbreeding=inbred,
+        heterozygote_excess=heterozygote_excess(genome.calls(event.tags), karyotypes, inbred),
+        missing_gap=missing_gap(calls, karyotypes.copies[panel]),
+        min_span=float(background.min_span(karyotypes.share.mean())),
+    )
+
+
+def _localised(
+    genome: Genome,
+    background: Background,
+    event: Event,
+    others: Sequence[Event],
+    outside: np.ndarray,
+    threads: int,
+) -> tuple[Event, list[Piece]]:
+    """Find the ends, genotype again inside them, and repeat once if that moved a karyotype."""
+    for again in (True, False):
+        unlinked = squared_correlation(outside, event.axis[:, None])[0][:, 0]
+        pieces = _apart(
+            [_piece(genome, background, event, s, others, unlinked, threads) for s in event.pieces]
+        )
+        event = replace(event, pieces=tuple(piece.stretch for piece in pieces))
+        if not again:
+            break
+        ordered = sorted(pieces, key=lambda piece: piece.first + piece.inside.start)
+        index = np.concatenate([p.first + np.arange(p.inside.start, p.inside.stop) for p in ordered])
+        r2 = np.concatenate([piece.r2[piece.inside] for piece in ordered])
+        rows, slices = choose_tags(r2, genome.coordinate(index), genome.samples)
+        before = event.karyotypes
+        after = genotype(genome.calls(index[rows]), slices, before.share)
+        event = replace(
+            event, tags=index[rows], karyotypes=after, axis=unit(after.share[genome.panel_samples])
+        )
+        if np.array_equal(before.copies, after.copies):
+            break
+    return event, pieces
+
+
+def _apart(pieces: Sequence[Piece]) -> list[Piece]:
+    """Pieces of one arm that have grown over each other are one."""
+    kept: list[Piece] = []
+    for piece in sorted(pieces, key=lambda piece: -piece.stretch.span):
+        if not any(piece.stretch.shared(other.stretch) for other in kept):
+            kept.append(piece)
+    return kept
+
+
+def _piece(
+    genome: Genome,
+    background: Background,
+    event: Event,
+    stretch: Stretch,
+    others: Sequence[Event],
+    unlinked: np.ndarray | None,
+    threads: int,
+) -> Piece:
+    """Associations around a stretch. Its ends are fitted if `unlinked` SNPs' r2 is given, and else kept."""
+    around = stretch.widened(max(stretch.span, background.min_span(0.5)))
+    rows = genome.rows(around)
+    position = genome.positions(stretch.arm)[rows.start : rows.stop]
+    near = [other for other in others if any(piece.shared(around) for piece in other.pieces)]
+    axes = np.stack([e.karyotypes.share for e in (event, *near)], axis=1)
+    r2, log10_p, claimed = associate(genome, around, axes, threads)
+    if unlinked is None:
+        start, end = (End(place, place, place) for place in (stretch.start, stretch.end))
+        sharp = np.nan
+    else:
+        own = np.where(claimed, np.float32(0), r2)
+        start, end = fit_ends(position, own, _between(position, stretch), unlinked, genome.samples)
+        sharp = sharpness(position, r2, start.position, end.position, unlinked, background.reach)
+        # An end at the last SNP may lie anywhere beyond it.
+        arm, whole = genome.arms[stretch.arm], genome.whole(stretch.arm)
+        start = replace(start, low=arm.start) if start.position <= whole.start else start
+        end = replace(end, high=arm.end) if end.position >= whole.end else end
+    return Piece(
+        stretch.arm, start, end, int(genome.offsets[stretch.arm]) + rows.start, position, r2, log10_p, sharp
+    )
+
+
+def _between(position: np.ndarray, stretch: Stretch) -> slice:
+    return slice(*np.searchsorted(position, [stretch.start, stretch.end + 1]).tolist())

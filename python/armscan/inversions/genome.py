@@ -1,0 +1,126 @@
+"""A store's SNPs under one running index, so that a set of SNPs may span arms."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from armscan.genotypes.store import Arm, Store
+from armscan.inversions.dosage import block_rows, evenly, is_informative
+
+# The search and the LD tests see this many samples at most. An arrangement of frequency 1% still has
+# ten copies among them, and their cost stops growing with the cohort. Every sample is genotyped.
+PANEL_SAMPLES = 512
+# Below this, a haplotype cannot be told from a stretch that a few relatives share.
+MIN_CARRIERS = 4
+MIN_FREQUENCY = 0.008
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Part of one arm; 1-based and inclusive."""
+
+    arm: int
+    start: int
+    end: int
+
+    @property
+    def span(self) -> int:
+        return self.end - self.start + 1
+
+    def shared(self, other: "Stretch") -> int:
+        """Bases in both."""
+        return max(0, min(self.end, other.end) - max(self.start, other.start) + 1) * (self.arm == other.arm)
+
+    def widened(self, bases: float) -> "Stretch":
+        return Stretch(self.arm, self.start - int(bases), self.end + int(bases))
+
+
+class Genome:
+    """Reads SNPs by their index in the whole store. Index arrays are sorted."""
+
+    def __init__(self, store: Store, seed: int) -> None:
+        self.store, self.seed = store, seed
+        self.arms: Sequence[Arm] = store.arms
+        self.samples = len(store.samples)
+        self.offsets = np.cumsum([0, *(arm.snps for arm in self.arms)])
+        self.snps = int(self.offsets[-1])
+        self.panel_samples = np.sort(self.random().permutation(self.samples)[:PANEL_SAMPLES])
+        self.sites = lru_cache(maxsize=4)(lambda arm: store.sites(store.arms[arm]))
+
+    def random(self) -> np.random.Generator:
+        """A fresh generator, so that no draw depends on the order of work."""
+        return np.random.default_rng(self.seed)
+
+    def positions(self, arm: int) -> np.ndarray:
+        return self.sites(arm).position
+
+    def whole(self, arm: int) -> Stretch:
+        position = self.positions(arm)
+        return Stretch(arm, int(position[0]), int(position[-1]))
+
+    def rows(self, stretch: Stretch) -> range:
+        """Rows of its arm that a stretch holds."""
+        first, stop = np.searchsorted(self.positions(stretch.arm), [stretch.start, stretch.end + 1])
+        return range(first, stop)
+
+    def arm_of(self, index: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.offsets, index, side="right") - 1
+
+    def by_arm(self, index: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Each arm that `index` touches, with its rows."""
+        arms, firsts = np.unique(self.arm_of(index), return_index=True)
+        for arm, part in zip(arms.tolist(), np.split(index, firsts[1:]), strict=False):
+            yield arm, part - self.offsets[arm]
+
+    def position_of(self, index: np.ndarray) -> np.ndarray:
+        parts = [self.positions(arm)[rows] for arm, rows in self.by_arm(index)]
+        return np.concatenate([np.empty(0, np.int64), *parts])
+
+    def coordinate(self, index: np.ndarray) -> np.ndarray:
+        """Bases from the first SNP, with the parts on different arms laid end to end."""
+        steps = np.diff(self.position_of(index)) * (np.diff(self.arm_of(index)) == 0)
+        return np.concatenate([[0], np.cumsum(steps)])[: len(index)]
+
+    def spread(self, stretches: Sequence[Stretch], limit: int) -> np.ndarray:
+        """At most `limit` SNPs, evenly spaced over stretches that do not overlap."""
+        rows = [self.rows(stretch) for stretch in stretches]
+        firsts = np.array([self.offsets[s.arm] + r.start for s, r in zip(stretches, rows, strict=True)])
+        before = np.cumsum([0, *map(len, rows)])
+        chosen = evenly(int(before[-1]), limit)
+        stretch = np.searchsorted(before, chosen, side="right") - 1
+        return np.sort(firsts[stretch] + chosen - before[stretch])
+
+    def inside(self, index: np.ndarray, stretches: Sequence[Stretch]) -> np.ndarray:
+        held = np.zeros(len(index), bool)
+        for stretch in stretches:
+            rows, offset = self.rows(stretch), self.offsets[stretch.arm]
+            first, stop = np.searchsorted(index, [offset + rows.start, offset + rows.stop])
+            held[first:stop] = True
+        return held
+
+    def blocks(self, index: np.ndarray) -> Iterator[np.ndarray]:
+        """Calls of every sample, a block of SNPs at a time."""
+        size = 4 * block_rows(self.samples)
+        for first in range(0, len(index), size):
+            parts = self.by_arm(index[first : first + size])
+            yield np.concatenate([self.store.take(self.arms[arm], rows) for arm, rows in parts])
+
+    def calls(self, index: np.ndarray) -> np.ndarray:
+        """uint8 (snps, samples)."""
+        return np.concatenate([np.empty((0, self.samples), np.uint8), *self.blocks(index)])
+
+    def panel_calls(self, index: np.ndarray) -> np.ndarray:
+        """uint8 (snps, panel samples)."""
+        blocks = self.blocks(index)
+        if self.samples > PANEL_SAMPLES:
+            blocks = (np.take(block, self.panel_samples, axis=1) for block in blocks)
+        return np.concatenate([np.empty((0, len(self.panel_samples)), np.uint8), *blocks])
+
+    def informative(self, index: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+        """Up to `limit` SNPs of `index` that are common enough to tag an inversion, and their panel calls."""
+        calls = self.panel_calls(index)
+        kept = np.flatnonzero(is_informative(calls, MIN_CARRIERS, MIN_FREQUENCY))
+        kept = kept[evenly(len(kept), limit)]
+        return index[kept], calls[kept]

@@ -1,0 +1,214 @@
+"""The files of an inversions folder."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from armscan.inversions.axes import principal_components
+from armscan.inversions.background import COMMON_FREQUENCY, Background
+from armscan.inversions.dosage import centred, evenly, heterozygosity, is_informative, unit
+from armscan.inversions.equilibrium import hardy_weinberg_p, karyotype_counts, main_counts
+from armscan.inversions.evidence import INTERVAL_SNPS, Piece
+from armscan.inversions.genome import Genome
+from armscan.inversions.karyotypes import peak_r2
+from armscan.inversions.linkage import r2_matrix, within_groups
+from armscan.inversions.search import tag_threshold
+from armscan.inversions.verdict import Finding
+from armscan.tables import cell, write_table
+
+COLUMNS = (
+    *("id", "chrom", "start", "end", "verdict", "frequency", "event", "arm"),
+    *("start_low", "start_high", "end_low", "end_high", "snps", "tags", "samples_called", "karyotype_counts"),
+    *("heterozygosity", "hwe_p", "ld_overall", "ld_within", "sharpness", "ancestry_r2", "best_tags"),
+    *("region", "reason"),
+)
+_LISTED_TAGS, _BEST_TAGS = 50, 5
+_LD_SNPS = 128
+_GENOME_COMPONENTS = 10
+
+
+@dataclass(frozen=True)
+class _Interval:
+    """Each sample inside an event."""
+
+    components: np.ndarray  # (samples, 2), NaN where there are fewer
+    heterozygosity: np.ndarray  # (samples,), for each SNP
+
+
+@dataclass(frozen=True)
+class _Row:
+    id: str
+    event: str
+    finding: Finding
+    piece: Piece
+    interval: _Interval
+    best: np.ndarray  # rows of the piece's arrays: its best tags, best first
+
+
+def write_findings(folder: Path, genome: Genome, findings: Sequence[Finding]) -> None:
+    rows, names = _rows(genome, findings), genome.store.samples
+    write_table(folder / "inversions.tsv", COLUMNS, (_summary(genome, row) for row in rows))
+    write_table(
+        folder / "karyotypes.tsv",
+        ("inversion", "sample", "karyotype", "confidence"),
+        (
+            (row.id, name, copies if copies >= 0 else None, round(confidence, 4))
+            for row in rows
+            for found in [row.finding.evidence.event.karyotypes]
+            for name, copies, confidence in zip(
+                names, found.copies.tolist(), found.confidence.tolist(), strict=True
+            )
+        ),
+    )
+    write_table(
+        folder / "coordinates.tsv",
+        ("inversion", "sample", "score", "pc1", "pc2", "heterozygosity"),
+        (
+            (row.id, name, *values)
+            for row in rows
+            for name, values in zip(names, _coordinates(row).round(4).tolist(), strict=True)
+        ),
+    )
+    write_table(
+        folder / "frequencies.tsv",
+        ("inversion", "population", "samples", "frequency", "karyotype_counts", "hwe_p"),
+        (line for row in rows for line in _frequencies(genome, row)),
+    )
+    write_table(
+        folder / "tags.tsv",
+        ("inversion", "chrom", "position", "ref", "alt", "r2", "rarer_arrangement_allele"),
+        (line for row in rows for line in _tags(genome, row)),
+    )
+    for row in rows:
+        piece = row.piece
+        _save(folder / "associations", row.id, position=piece.position, r2=piece.r2, log10_p=piece.log10_p)
+        _save(folder / "ld", row.id, **_ld(genome, row))
+
+
+def write_genome_pca(folder: Path, genome: Genome, background: Background) -> np.ndarray:
+    """Write pca.tsv, and return each component's share of the variance."""
+    store = genome.store
+    found = principal_components(
+        lambda: map(centred, genome.blocks(background.index)), genome.samples, _GENOME_COMPONENTS, genome.seed
+    )
+    population = {member: name for name, members in store.populations.items() for member in members.tolist()}
+    write_table(
+        folder / "pca.tsv",
+        ("sample", "population", *(f"pc{number + 1}" for number in range(len(found.variance)))),
+        (
+            (store.samples[n], population.get(n), *scores)
+            for n, scores in enumerate(found.scores.round(4).tolist())
+        ),
+    )
+    return found.variance
+
+
+def _save(folder: Path, name: str, **arrays: np.ndarray) -> None:
+    folder.mkdir(exist_ok=True)
+    np.savez(folder / f"{name}.npz", allow_pickle=False, **arrays)
+
+
+def _rows(genome: Genome, findings: Sequence[Finding]) -> list[_Row]:
+    intervals = [_interval(genome, finding) for finding in findings]
+    pieces = [(number, piece) for number, finding in enumerate(findings) for piece in finding.evidence.pieces]
+    pieces.sort(key=lambda pair: (pair[1].arm, pair[1].start.position, pair[1].end.position, pair[0]))
+    rows, events = [], {}
+    for place, (number, piece) in enumerate(pieces, 1):
+        r2 = piece.r2[piece.inside]
+        good = np.flatnonzero(r2 >= tag_threshold(peak_r2(r2), genome.samples))
+        # Equally good tags are taken from along the whole interval.
+        top = good[r2[good] >= r2.max(initial=0) - 1e-3]
+        rest = np.setdiff1d(good, top) if len(top) < _LISTED_TAGS else top[:0]
+        top = top[evenly(len(top), _LISTED_TAGS)]
+        leading = np.isin(np.arange(len(top)), evenly(len(top), _BEST_TAGS))
+        best = np.r_[top[leading], top[~leading], rest[np.argsort(-r2[rest], kind="stable")]][:_LISTED_TAGS]
+        event = events.setdefault(number, f"inv{place}")
+        rows.append(
+            _Row(f"inv{place}", event, findings[number], piece, intervals[number], best + piece.inside.start)
+        )
+    return rows
+
+
+def _interval(genome: Genome, finding: Finding) -> _Interval:
+    event = finding.evidence.event
+    calls = genome.calls(genome.spread(event.pieces, INTERVAL_SNPS))
+    blocks = np.array_split(calls, max(1, calls.size >> 20))
+    found = principal_components(lambda: map(centred, blocks), genome.samples, 2, genome.seed).scores
+    components = np.full((genome.samples, 2), np.nan)
+    components[:, : found.shape[1]] = found * np.where(unit(event.karyotypes.share) @ found < -1, -1, 1)
+    total, count = np.zeros((2, genome.samples))
+    for block in map(heterozygosity, blocks):
+        total += np.nansum(block, axis=0)
+        count += np.isfinite(block).sum(0)
+    return _Interval(components, total / np.where(count, count, np.nan))
+
+
+def _coordinates(row: _Row) -> np.ndarray:
+    score = row.finding.evidence.event.karyotypes.score
+    return np.column_stack([score, row.interval.components, row.interval.heterozygosity])
+
+
+def _listed(values: np.ndarray | Sequence[float]) -> str | None:
+    return ",".join(map(cell, values)) or None
+
+
+def _summary(genome: Genome, row: _Row) -> tuple[object, ...]:
+    evidence, piece = row.finding.evidence, row.piece
+    arm, karyotypes, r2 = genome.arms[piece.arm], evidence.event.karyotypes, piece.r2[piece.inside]
+    counts, seen = karyotype_counts(karyotypes.copies, karyotypes.ploidy), row.interval.heterozygosity
+    groups = [seen[(karyotypes.copies == copies) & np.isfinite(seen)] for copies in range(len(counts))]
+    measures = (evidence.linkage.overall, evidence.linkage.within, evidence.sharpness, evidence.ancestry.r2)
+    return (
+        *(row.id, arm.chrom, piece.start.position, piece.end.position, row.finding.verdict),
+        *(karyotypes.frequency, row.event, arm.name),
+        *(piece.start.low, piece.start.high, piece.end.low, piece.end.high),
+        *(len(r2), np.count_nonzero(r2 >= tag_threshold(peak_r2(r2), genome.samples))),
+        *(counts.sum(), _listed(counts)),
+        _listed([round(group.mean(), 4) if len(group) else np.nan for group in groups]),
+        hardy_weinberg_p(main_counts(karyotypes.copies, karyotypes.ploidy)),
+        *(round(value, 4) for value in measures),
+        _listed(piece.position[row.best[:_BEST_TAGS]]),
+        *(evidence.event.region, row.finding.reason),
+    )
+
+
+def _frequencies(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
+    karyotypes = row.finding.evidence.event.karyotypes
+    for name, members in genome.store.populations.items():
+        called = members[karyotypes.copies[members] >= 0]
+        copies, ploidy = karyotypes.copies[called], karyotypes.ploidy[called]
+        frequency = copies.sum() / ploidy.sum() if len(called) else np.nan
+        counts = karyotype_counts(copies, karyotypes.ploidy)
+        yield (
+            row.id,
+            name,
+            len(called),
+            frequency,
+            _listed(counts),
+            hardy_weinberg_p(main_counts(copies, ploidy)),
+        )
+
+
+def _tags(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
+    piece, arm = row.piece, genome.arms[row.piece.arm]
+    rows = piece.first - genome.offsets[piece.arm] + row.best
+    sites = genome.sites(piece.arm)
+    follows = centred(genome.store.take(arm, rows)) @ unit(row.finding.evidence.event.karyotypes.share) > 0
+    for site, r2, alt_is_rarer in zip(rows, piece.r2[row.best].tolist(), follows, strict=True):
+        ref, alt = chr(sites.ref[site]), chr(sites.alt[site])
+        yield row.id, arm.chrom, sites.position[site], ref, alt, round(r2, 4), alt if alt_is_rarer else ref
+
+
+def _ld(genome: Genome, row: _Row) -> dict[str, np.ndarray]:
+    stretch = row.piece.stretch
+    index = genome.spread([stretch.widened(stretch.span / 4)], 8 * _LD_SNPS)
+    calls = genome.panel_calls(index)
+    common = np.flatnonzero(is_informative(calls, 2, COMMON_FREQUENCY / 2))
+    common = common[evenly(len(common), _LD_SNPS)]
+    return {
+        "position": genome.position_of(index[common]),
+        "overall": r2_matrix(centred(calls[common])),
+        "within": r2_matrix(within_groups(calls[common], row.finding.evidence.linkage.groups)),
+    }

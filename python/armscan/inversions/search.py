@@ -1,0 +1,190 @@
+"""The search of one arm for long haplotypes that split the samples."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscan.inversions.association import chance_r2
+from armscan.inversions.background import Background
+from armscan.inversions.boundaries import best_run
+from armscan.inversions.dosage import alt_frequency, centred, evenly, is_called, unit, unit_rows
+from armscan.inversions.genome import Genome, Stretch
+from armscan.inversions.karyotypes import choose_tags, peak_r2, score_samples
+from armscan.inversions.missingness import missing_batch
+from armscan.inversions.seeds import Seed, component_seeds, partner_seeds
+
+# The search thins an arm to this many SNPs for each reach of ordinary LD, within a fixed memory.
+_SNPS_PER_REACH, _MIN_PANEL_SNPS, _PANEL_CELLS = 12, 4096, 1 << 23
+MIN_ARM_SNPS = 16
+# Tags must lie at this many places that ordinary LD does not link. Two or three may be a misplaced contig.
+MIN_PLACES = 4
+# Chance may give a candidate on one arm in this many.
+_ODDS = 1000
+# Axes this alike are one.
+SAME_AXIS_R2 = 0.8
+# Every clade of a cold spot is a long haplotype. Three allow for four arrangements in one place.
+_MAX_OVERLAPPING = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    stretch: Stretch
+    axis: np.ndarray  # (panel samples,)
+    tags: np.ndarray  # SNPs to genotype with, by their index in the genome
+    strength: float  # summed r2 of its tags, as if the arm had not been thinned
+    source: str = "scan"  # or "missing", "region", "asaph"
+
+
+@dataclass(frozen=True)
+class Panel:
+    """An arm's informative SNPs, thinned."""
+
+    index: np.ndarray  # (snps,) in the genome
+    position: np.ndarray
+    calls: np.ndarray  # (snps, panel samples)
+    values: np.ndarray  # the same as unit rows
+
+
+@dataclass(frozen=True)
+class _Haplotype:
+    axis: np.ndarray
+    rows: slice
+    tags: np.ndarray
+    strength: float
+    stands_out: bool
+
+
+def load_panel(genome: Genome, background: Background, stretch: Stretch) -> Panel:
+    wanted = max(_MIN_PANEL_SNPS, int(_SNPS_PER_REACH * stretch.span / background.reach))
+    wanted = min(wanted, _PANEL_CELLS // len(genome.panel_samples))
+    tried = genome.spread([stretch], int(wanted / max(background.informative_share, 0.1)))
+    index, calls = genome.informative(tried, wanted)
+    return Panel(index, genome.position_of(index), calls, unit_rows(centred(calls)))
+
+
+def why_not_searched(genome: Genome, background: Background, arm: int) -> str | None:
+    found = genome.arms[arm]
+    if found.snps < MIN_ARM_SNPS:
+        return f"fewer than {MIN_ARM_SNPS} SNPs"
+    if found.end - found.start < background.min_span(0.5):
+        return "too short for an inversion to stand out from ordinary LD"
+    return None
+
+
+def search_arm(genome: Genome, background: Background, arm: int, threads: int) -> list[Candidate]:
+    """Candidates of one arm, whatever their cause."""
+    if why_not_searched(genome, background, arm):
+        return []
+    panel = load_panel(genome, background, genome.whole(arm))
+    if len(panel.index) < MIN_PLACES:
+        return []
+    thinning = max(1.0, genome.arms[arm].snps * background.informative_share / len(panel.index))
+
+    def stretch(rows: slice) -> Stretch:
+        return Stretch(arm, int(panel.position[rows.start]), int(panel.position[rows.stop - 1]))
+
+    found = [
+        Candidate(stretch(h.rows), h.axis, panel.index[h.tags], h.strength * thinning)
+        for h in _haplotypes(panel, background, genome.random())
+    ]
+    if batch := missing_batch(panel.calls):
+        members, rows = batch
+        if stretch(rows).span >= background.min_span(0.5):
+            index = panel.index[rows]
+            found.append(
+                Candidate(stretch(rows), unit(members), index[evenly(len(index), 512)], len(index), "missing")
+            )
+    return found
+
+
+def all_seeds(panel: Panel, far: np.ndarray) -> list[Seed]:
+    call_rate = float(is_called(panel.calls[evenly(len(panel.calls), 1024)]).mean())
+    return partner_seeds(panel.values, panel.position, far, call_rate) + component_seeds(panel.values)
+
+
+def _haplotypes(panel: Panel, background: Background, random: np.random.Generator) -> list[_Haplotype]:
+    seeds = all_seeds(panel, background.min_span(alt_frequency(panel.calls)) / 3)
+    shuffles = shuffled_samples(panel.calls.shape[1], random)
+    tried: list[_Haplotype] = []
+    found: list[_Haplotype] = []
+    for seed in seeds:
+        if seed.score and len(tried) >= 24 + len(panel.index) // 500:
+            continue
+        if any(_overlap(seed.rows, h.rows) and (seed.axis @ h.axis) ** 2 > SAME_AXIS_R2 for h in tried):
+            continue
+        if sum(_overlap(seed.rows, h.rows) > 0.8 for h in found) >= _MAX_OVERLAPPING + (not seed.score):
+            continue
+        grown = _grow(panel, background, seed, shuffles)
+        tried.append(grown)
+        known = (_overlap(grown.rows, h.rows) and (grown.axis @ h.axis) ** 2 > SAME_AXIS_R2 for h in found)
+        if grown.stands_out and not any(known):
+            found.append(grown)
+    return found
+
+
+def _overlap(rows: slice, other: slice) -> float:
+    """The share of `rows` that `other` holds."""
+    return max(0, min(rows.stop, other.stop) - max(rows.start, other.start)) / (rows.stop - rows.start)
+
+
+def shuffled_samples(samples: int, random: np.random.Generator) -> np.ndarray:
+    """(samples, k) orders, which give an axis the null that suits its own shape, however few its carriers."""
+    return np.stack([random.permutation(samples) for _ in range(8)], axis=1)
+
+
+def chance_rate(r2: np.ndarray, threshold: float) -> float:
+    """The share of unlinked SNPs that reach a threshold; never 0."""
+    return (np.count_nonzero(r2 >= threshold) + 1) / (r2.size + 2)
+
+
+def tag_threshold(peak: float, samples: int) -> float:
+    return max(peak / 2, chance_r2(samples))
+
+
+def count_places(position: np.ndarray, reach: float) -> int:
+    """How many of these sorted positions lie more than `reach` apart, up to a count that settles any test."""
+    places = row = 0
+    while row < len(position) and places < 200:
+        places += 1
+        row = int(np.searchsorted(position, position[row] + reach, side="right"))
+    return places
+
+
+def surprise(observed: int, expected: float) -> float:
+    """Log likelihood ratio of a Poisson count that exceeds its expectation."""
+    return observed * math.log(observed / expected) - observed + expected if observed > expected else 0.0
+
+
+def _grow(panel: Panel, background: Background, seed: Seed, shuffles: np.ndarray) -> _Haplotype:
+    """Fit the run of SNPs to the axis and the axis to the run, in turn."""
+    axis, rows, samples = seed.axis, seed.rows, len(seed.axis)
+    null_r2 = (panel.values[evenly(len(panel.values), 1024)] @ axis[shuffles]) ** 2
+    for _ in range(3):
+        # Most seeds stay short, so SNPs are only tested near the run; three rounds can grow it 700-fold.
+        margin = 4 * max(rows.stop - rows.start, 128)
+        first = max(0, rows.start - margin)
+        r2 = (panel.values[first : rows.stop + margin] @ axis) ** 2
+        run = slice(rows.start - first, rows.stop - first)
+        threshold = tag_threshold(peak_r2(r2[run]), samples)
+        is_tag, by_chance = r2 >= threshold, chance_rate(null_r2, threshold)
+        inside = min(is_tag[run].mean(), 0.9)
+        others = len(r2) - (run.stop - run.start)
+        outside = max(by_chance, min((is_tag.sum() - is_tag[run].sum()) / max(others, 1), inside / 8))
+        if inside <= outside:
+            return _Haplotype(axis, rows, np.empty(0, int), 0.0, stands_out=False)
+        run = best_run(
+            np.where(is_tag, math.log(inside / outside), math.log((1 - inside) / (1 - outside))), run
+        )
+        rows = slice(first + run.start, first + run.stop)
+        tags, slices = choose_tags(r2[run], panel.position[rows], samples)
+        tags += rows.start
+        share = score_samples(panel.calls[tags], slices, axis).value
+        axis = unit(share)
+    tagged = panel.position[rows][is_tag[run]]
+    places = count_places(tagged, background.reach)
+    # The seed's own place is no evidence, and any of the arm's SNPs could have been the seed.
+    unlikely = surprise(places - 1, by_chance * (rows.stop - rows.start)) > math.log(_ODDS * len(panel.index))
+    long = tagged[-1] - tagged[0] >= background.min_span(float(share.mean()))
+    stands_out = bool(places >= MIN_PLACES and (unlikely or places >= 200) and long)
+    return _Haplotype(axis, rows, tags, float(r2[run][is_tag[run]].sum()), stands_out)

@@ -1,0 +1,221 @@
+"""The inversion stages: candidates arm by arm, then one judgement of all arms together."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from armscan.errors import InputError
+from armscan.genotypes.store import Arm, Store
+from armscan.inversions.asaph import AsaphOptions, scan_arm
+from armscan.inversions.background import Background, survey
+from armscan.inversions.events import event_of, gather_events, scattered_candidates, with_all_pieces
+from armscan.inversions.evidence import examine
+from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
+from armscan.inversions.parts import FORMAT_VERSION, read_parts, write_part
+from armscan.inversions.regions import Region, asaph_candidate, parse_regions, region_event
+from armscan.inversions.results import write_findings, write_genome_pca
+from armscan.inversions.search import Candidate, search_arm, why_not_searched
+from armscan.inversions.verdict import judge, listed
+from armscan.outputs import output_directory
+from armscan.parallel import ordered_map, thread_count
+from armscan.progress import tracked
+from armscan.tables import write_json
+
+METHODS = ("armscan", "asaph")
+# The method is validated from this many samples up. With under half as many, groups cannot be told apart.
+MIN_SAMPLES = 20
+_RESULTS = ("inversions.tsv", "karyotypes.tsv", "inversions.json")
+
+
+def call_inversions(
+    store: str | Path | Store,
+    outdir: str | Path,
+    *,
+    method: str = "armscan",
+    regions: Sequence[str] = (),
+    seed: int = 1,
+    threads: int | None = None,
+    **asaph: Any,
+) -> None:
+    """Find, genotype and judge inversions on every arm, and genotype the known `regions`.
+
+    With `method="asaph"`, `asaph` may hold the fields of `AsaphOptions`.
+    """
+    options, workers = _options(method, seed, asaph), thread_count(threads)
+    genome = Genome(Store.open(store), seed)
+    known = parse_regions(regions, genome.store)
+    with output_directory(outdir, _RESULTS) as folder, threadpool_limits(1):
+        background = survey(genome)
+        arms = [arm for batch in genome.store.batches for arm in batch]
+        candidates = _search(folder, genome, background, arms, options, workers)
+        _conclude(folder, genome, background, candidates, known, options, workers)
+
+
+def find_candidates(
+    store: str | Path | Store,
+    outdir: str | Path,
+    *,
+    batch: int,
+    method: str = "armscan",
+    regions: Sequence[str] = (),
+    seed: int = 1,
+    threads: int | None = None,
+    **asaph: Any,
+) -> None:
+    """Search the arms of `store.batches[batch]`, for `gather_candidates`. `regions` are only checked."""
+    options, workers = _options(method, seed, asaph), thread_count(threads)
+    genome = Genome(Store.open(store), seed)
+    batches = genome.store.batches
+    if not 0 <= batch < len(batches):
+        raise InputError(f"--batch is {batch}, and the store has {len(batches)} batches, counted from 0.")
+    parse_regions(regions, genome.store)
+    with output_directory(outdir) as folder, threadpool_limits(1):
+        candidates = _search(folder, genome, survey(genome), batches[batch], options, workers)
+        write_part(folder, genome, batch, options, candidates)
+
+
+def gather_candidates(
+    store: str | Path | Store,
+    parts: Iterable[str | Path],
+    outdir: str | Path,
+    *,
+    regions: Sequence[str] = (),
+    seed: int = 1,
+    threads: int | None = None,
+) -> None:
+    """Judge the candidates of every batch together, with the same result as `call_inversions`."""
+    default, workers = _options("armscan", seed, {}), thread_count(threads)
+    genome, folders = Genome(Store.open(store), seed), [Path(part) for part in parts]
+    known = parse_regions(regions, genome.store)
+    options, candidates = read_parts(folders, genome)
+    with output_directory(outdir, _RESULTS) as folder, threadpool_limits(1):
+        for part in folders:
+            if (part / "asaph").is_dir():
+                shutil.copytree(part / "asaph", folder / "asaph", dirs_exist_ok=True)
+        _conclude(folder, genome, survey(genome), candidates, known, options or default, workers)
+
+
+def _options(method: str, seed: int, asaph: dict[str, Any]) -> dict[str, Any]:
+    if method not in METHODS:
+        raise InputError(f"--method is {method}. Give {' or '.join(METHODS)}.")
+    if seed < 0:
+        raise InputError(f"--seed is {seed}. Give 0 or more.")
+    chosen = asdict(AsaphOptions(**asaph))
+    if method == "asaph":
+        return {"method": method, "seed": seed, "asaph": chosen}
+    for name, default in asdict(AsaphOptions()).items():
+        if chosen[name] != default:
+            raise InputError(f"--{name.replace('_', '-')} belongs to Asaph's rule. Add --method asaph.")
+    return {"method": method, "seed": seed}
+
+
+def _search(
+    folder: Path,
+    genome: Genome,
+    background: Background,
+    arms: Sequence[Arm],
+    options: dict[str, Any],
+    threads: int,
+) -> list[Candidate]:
+    def search(arm: Arm) -> list[Candidate]:
+        if options["method"] == "asaph":
+            return _asaph(folder, genome, arm, AsaphOptions(**options["asaph"]))
+        return search_arm(genome, background, arm.index, max(1, threads // len(arms)))
+
+    if genome.samples < MIN_SAMPLES // 2:
+        return []
+    found = tracked("Searching for inversions", ordered_map(search, arms, threads), len(arms))
+    return [candidate for candidates in found for candidate in candidates]
+
+
+def _asaph(folder: Path, genome: Genome, arm: Arm, options: AsaphOptions) -> list[Candidate]:
+    scan = scan_arm(genome.store, arm, options, genome.seed)
+    (folder / "asaph").mkdir(exist_ok=True)
+    np.savez(
+        folder / "asaph" / f"arm{arm.index}.npz",
+        chrom=arm.chrom,
+        position=genome.positions(arm.index),
+        log10_p=-np.log10(np.maximum(scan.p_value, np.finfo(float).tiny)).astype(np.float32),
+        significant=scan.significant,
+        components=scan.components,
+    )
+    if scan.interval is None:
+        return []
+    stretch = Stretch(arm.index, *scan.interval)
+    return [asaph_candidate(genome, stretch, options.window, scan.components[:, options.component - 1])]
+
+
+def _conclude(
+    folder: Path,
+    genome: Genome,
+    background: Background,
+    candidates: list[Candidate],
+    regions: Sequence[Region],
+    options: dict[str, Any],
+    threads: int,
+) -> None:
+    skipped = _not_searched(genome, background, options["method"])
+    if options["method"] == "asaph":
+        events = [event_of(genome, candidate) for candidate in candidates]
+    else:
+        if genome.samples >= MIN_SAMPLES // 2:
+            searched = ~np.isin(np.arange(len(genome.arms)), list(skipped))
+            candidates = candidates + scattered_candidates(genome, background, searched)
+        events = with_all_pieces(genome, background, gather_events(genome, candidates, threads), threads)
+    rivals = list(events)
+    events += [region_event(genome, background, region) for region in regions]
+    inner = max(1, threads // max(len(events), 1))
+    examined = ordered_map(lambda event: examine(genome, background, event, rivals, inner), events, threads)
+    findings = listed([judge(evidence) for evidence in tracked("Judging inversions", examined, len(events))])
+    write_findings(folder, genome, findings)
+    document = {
+        "format": FORMAT_VERSION,
+        "method": options["method"],
+        "options": options | {"regions": [region.text for region in regions]},
+        "ordinary_ld_bases": round(background.reach),
+        "shortest_listed_bases": round(float(background.min_span(0.5))),
+        "pca_variance": write_genome_pca(folder, genome, background).round(6),
+        "warnings": _warnings(genome, skipped),
+        "not_scanned": [
+            {"arm": genome.arms[arm].name, "chrom": genome.arms[arm].chrom, "reason": reason}
+            for arm, reason in skipped.items()
+        ],
+    }
+    write_json(folder / "inversions.json", document)
+
+
+def _not_searched(genome: Genome, background: Background, method: str) -> dict[int, str]:
+    """Why each arm was not searched on its own, by its index."""
+    batched = {arm.index for batch in genome.store.batches for arm in batch}
+    reasons = {}
+    for arm in genome.arms:
+        if genome.samples < MIN_SAMPLES // 2:
+            reasons[arm.index] = f"fewer than {MIN_SAMPLES // 2} samples"
+        elif arm.index not in batched:
+            reasons[arm.index] = "too few SNPs"
+        elif method == "armscan" and (reason := why_not_searched(genome, background, arm.index)):
+            reasons[arm.index] = reason
+    return reasons
+
+
+def _warnings(genome: Genome, skipped: dict[int, str]) -> list[str]:
+    if genome.samples < MIN_SAMPLES // 2:
+        return [f"Inversions were not searched for: that needs {MIN_SAMPLES // 2} samples or more."]
+    warnings = []
+    if genome.samples < MIN_SAMPLES:
+        warnings.append(
+            f"With {genome.samples} samples, inversions are easily missed: each needs {MIN_CARRIERS} "
+            f"carriers, and the method is validated from {MIN_SAMPLES} samples up."
+        )
+    share = sum(genome.arms[arm].snps for arm in skipped) / max(genome.snps, 1)
+    if share > 0.5:
+        warnings.append(
+            f"{share:.0%} of the SNPs lie on arms too short to search for inversions one by one. There, only "
+            "an inversion large enough to show in their joint PCA can be found."
+        )
+    return warnings
