@@ -8,7 +8,7 @@ include { INVERSIONS } from './workflow/inversions'
 include { SWEEPS } from './workflow/sweeps'
 include { variantFiles ; optionalFile ; demographyOf } from './workflow/inputs'
 include { readParameters ; helpText ; recordedOptions } from './workflow/parameters'
-include { checkOutdir ; publish ; writeRunInfo } from './workflow/publish'
+include { obstacle ; publish ; writeRunInfo } from './workflow/publish'
 
 workflow {
     def schema = new groovy.json.JsonSlurper().parseText(projectDir.resolve('nextflow_schema.json').text)
@@ -22,7 +22,10 @@ workflow {
         .collectEntries { name -> [name, optionalFile(given[name])] }
     def demography = demographyOf(given.demography)
     def outdir = file(given.outdir, glob: false)
-    checkOutdir(outdir)
+    def refusal = obstacle(outdir, null)
+    if (refusal) {
+        error(refusal)
+    }
 
     // Imported code is not part of a task's cache key, so every task takes what CHECK found as an input.
     def sources = projectDir.resolve('python/armscan')
@@ -48,6 +51,10 @@ workflow {
     }
 
     REPORT(store, inversions, fit, scans, files.genes, recordedOptions(given, vcfs), code).subscribe { results, summary ->
+        def lateRefusal = obstacle(outdir, results)
+        if (lateRefusal) {
+            error(lateRefusal)
+        }
         publish(results, outdir)
         log.info(summary.text.replaceFirst(/(?m)^Report: .*\s*\z/, '') + "Report: ${outdir.resolve('report.html').toUriString()}")
     }

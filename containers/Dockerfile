@@ -28,7 +28,7 @@ RUN if [ "$FLAVOUR" = cuda ]; then extras="--extra gpu --extra train"; else extr
 COPY README.md LICENSE ./
 COPY python python
 COPY containers/launcher.py launcher.py
-# The demo run tests the image, and leaves compiled kernels and fonts for the launcher to hand out.
+# The demo run tests the image, and leaves compiled kernels for the launcher to hand out.
 RUN /opt/uv/bin/uv pip install --no-deps . \
     && install -m 755 launcher.py /opt/armscan/bin/armscan \
     && export ARMSCAN_CACHE=/opt/armscan/cache \

@@ -1,7 +1,7 @@
 #!/opt/armscan/bin/python -I
 """`armscan` inside the images, which may be read-only and have no home folder.
 
-numba and matplotlib use a cache only where they can also write, so each command gets a private copy of
+numba uses a cache only where it can also write, so each command gets a private copy of
 the one made when the image was built. With ARMSCAN_CACHE set, that folder is used in place.
 """
 
@@ -17,7 +17,7 @@ COMMON_FLAGS = {"avx2", "bmi2", "f16c", "fma", "movbe"}
 
 
 def run(cache: str) -> None:
-    os.environ.update(NUMBA_CACHE_DIR=f"{cache}/numba", MPLCONFIGDIR=f"{cache}/matplotlib")
+    os.environ["NUMBA_CACHE_DIR"] = f"{cache}/numba"
     # stdpopsim and torch make folders of their own, and torch wants a user name, which any uid may lack.
     os.environ.update(XDG_CACHE_HOME=cache, TORCHINDUCTOR_CACHE_DIR=f"{cache}/torch")
     if COMMON_FLAGS.issubset(Path("/proc/cpuinfo").read_text().split()):

@@ -14,7 +14,8 @@ process INGEST_PART {
 
     script:
     """
-    armscan ingest ${word(vcf)} --outdir file${index}.part${part} --part ${part} ${parts} ${options(samples: samples)}
+    armscan ingest ${word(vcf)} --outdir file${index}.part${part} --part ${part} ${parts} \\
+        ${options(samples: samples, threads: task.cpus)}
     """
 
     stub:

@@ -20,14 +20,15 @@ def variantFiles(input) {
 
 // A table whose column `vcf` names one file a row, from the table's own folder if the path is relative.
 def samplesheet(sheet) {
-    def lines = sheet.getText('UTF-8').replaceFirst('^\uFEFF', '').readLines().findAll { line -> line.trim() }
-    def separator = ['\t', ',', ';'].find { mark -> lines && lines[0].contains(mark) } ?: '\t'
-    def rows = lines.join('\n').splitCsv(sep: separator, quote: '"', strip: true)
-    def column = rows ? rows[0].findIndexOf { name -> name?.toLowerCase() == 'vcf' } : -1
+    def header = sheet.readLines().find { line -> line.trim() } ?: ''
+    def separator = ['\t', ',', ';'].find { mark -> header.contains(mark) } ?: '\t'
+    def rows = sheet.splitCsv(sep: separator, quote: '"', strip: true).findAll { row -> row.any { cell -> cell } }
+    // A spreadsheet may put a byte order mark before the first name.
+    def column = rows ? rows[0].findIndexOf { name -> name ==~ /(?i)\W*vcf\W*/ } : -1
     if (column < 0) {
         error("${sheet.name}: the first line names no column `vcf`. Add that header above the variant files.")
     }
-    def found = rows.tail().findAll { row -> row.any { cell -> cell } }.collect { row ->
+    def found = rows.tail().collect { row ->
         def path = row[column]
         if (!path) {
             error("${sheet.name}: the row ${row} names no file in the column `vcf`.")

@@ -4,7 +4,7 @@ def definitions(schema) {
     schema['$defs'].values().collectEntries { group -> group.properties }
 }
 
-// Nextflow turns --genetic-map into geneticMap.
+// Nextflow 25.04 and later turn --genetic-map into geneticMap.
 def flag(name) {
     '--' + name.replaceAll(/([a-z])([A-Z])/, '$1-$2').toLowerCase()
 }
@@ -40,7 +40,10 @@ def readParameters(given, schema, stray, commandLine) {
     if (repeated) {
         error("${repeated} is given twice. Give it once; --region takes a list with commas between regions.")
     }
-    def values = rules.collectEntries { name, rule -> [name, converted(name, given[name], rule)] }
+    def values = rules.collectEntries { name, rule ->
+        def key = [name, flag(name).drop(2)].find { spelling -> given.containsKey(spelling) }
+        [name, converted(name, key ? given[key] : rule['default'], rule)]
+    }
     if (values.demo && values.input) {
         values.demo = false
     }

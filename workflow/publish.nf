@@ -39,30 +39,28 @@ def isThere(path) {
     path.exists() || (path.scheme == 'file' && path.isLink())
 }
 
-def refuseForeign(outdir, names) {
+// Why `results` cannot go to `outdir`, or null. Before there are results, the usual names are checked.
+def obstacle(outdir, results) {
+    if (outdir.isFile()) {
+        return "${outdir} is a file, not a folder. Choose another --outdir."
+    }
+    def usual = ['sweeps.tsv', 'sweeps.bed', 'inversions.tsv', 'karyotypes.tsv', 'inversions.bed', 'summary.json', 'report.html']
     def own = ownFiles(outdir)
-    names.each { name ->
+    def blocked = (results == null ? usual : listedFiles(results).keySet()).findResult { name ->
         def parts = name.tokenize('/')
         def folders = (1..<parts.size()).collect { depth -> outdir.resolve(parts.take(depth).join('/')) }
-        def blocked = folders.find { folder -> isThere(folder) && !folder.isDirectory() }
-        if (blocked != null || (!own.contains(name) && isThere(outdir.resolve(name)))) {
-            error("${blocked == null ? outdir.resolve(name) : blocked} is in the way, and armscan did not write it, or it has been edited since. Move it, or choose another --outdir, and add -resume.")
-        }
+        !own.contains(name) && isThere(outdir.resolve(name))
+            ? outdir.resolve(name)
+            : folders.find { folder -> isThere(folder) && !folder.isDirectory() }
     }
-}
-
-def checkOutdir(outdir) {
-    if (outdir.isFile()) {
-        error("${outdir} is a file, not a folder. Choose another --outdir.")
-    }
-    refuseForeign(outdir, ['sweeps.tsv', 'inversions.tsv', 'karyotypes.tsv', 'summary.json', 'report.html', 'sweeps.bed', 'inversions.bed'])
+    blocked == null
+        ? null
+        : "${blocked} is in the way, and armscan did not write it, or it has been edited since. Move it, or choose another --outdir, and add -resume."
 }
 
 def publish(results, outdir) {
-    def written = listedFiles(results).keySet().toList()
-    def names = [manifestOf(results).name] + written
+    def names = [manifestOf(results).name] + listedFiles(results).keySet()
     def scratch = outdir.resolve(".armscan-partial-${java.util.UUID.randomUUID()}")
-    refuseForeign(outdir, written)
     names.each { name -> results.resolve(name).copyTo(madeRoom(scratch.resolve(name))) }
     ownFiles(outdir).each { name -> outdir.resolve(name).delete() }
     names.each { name -> scratch.resolve(name).moveTo(madeRoom(outdir.resolve(name))) }

@@ -114,11 +114,9 @@ def ingest(
         return
     if arms or mask or callable or ancestral:
         raise InputError("With --part, give --arms, --mask, --callable and --ancestral to `armscan merge`.")
-    if not 0 <= part[0] < part[1]:
-        raise InputError(f"--part is {part[0]} {part[1]}. The first number runs from 0 to below the second.")
     from armscan.genotypes.ingest import ingest_part
 
-    ingest_part(inputs, outdir, part=part[0], parts=part[1], samples=samples)
+    ingest_part(inputs, outdir, part=part[0], parts=part[1], samples=samples, threads=threads)
 
 
 def merge(

@@ -2,9 +2,9 @@
 
 import logging
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from armscan.progress import log
@@ -38,7 +38,7 @@ class Lines(logging.Handler):
         print(printable(text), file=sys.stderr, flush=True)
 
     def advance(self, task: str, done: float, total: float) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if task not in self._running and done < total:
             self._running[task] = now, now
             self.say(f"{task} ...")
@@ -104,6 +104,7 @@ def _start_display() -> "Progress":
 @contextmanager
 def showing_progress() -> Iterator[None]:
     handler = Bars() if sys.stderr.isatty() else Lines()
+    level, propagate = log.level, log.propagate
     log.addHandler(handler)
     log.setLevel(logging.DEBUG)
     # A library that sets up the root logger would otherwise print every record again.
@@ -112,4 +113,6 @@ def showing_progress() -> Iterator[None]:
         yield
     finally:
         log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagate
         handler.close()
