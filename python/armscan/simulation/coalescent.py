@@ -70,7 +70,7 @@ def _next_state(epochs: Epochs, epoch: int, state: int, linkage: float, rng: Gen
     """A lineage's class as it enters `epoch`, at `linkage` (4Nr) from the selected site."""
     if epochs.moves[epoch, state, state] < 1:
         draw, old = rng.random(), state
-        for state in range(epochs.moves.shape[1]):  # noqa: B007
+        for state in range(epochs.moves.shape[1]):
             draw -= epochs.moves[epoch, old, state]
             if draw < 0:
                 break

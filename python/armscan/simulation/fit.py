@@ -18,8 +18,14 @@ SPECTRUM_ERROR = 0.02
 # Statistics are medians over windows of this many SNPs, so that sweeps and gaps do not move them.
 WINDOW = 256
 # Recombinations for each SNP seen. Beyond the top, neighbours are all but unlinked.
-LINKAGE_RANGE = (0.03, 24.0)
-_FIT_REGIONS = 40
+LINKAGE_RANGE = (0.06, 16.0)
+# Sweeps and cold spots only ever add likeness and nearly fixed alleles, so both are read at this
+# quantile of windows, in the data and in the simulations alike.
+UNSWEPT_QUANTILE = 0.35
+# A short input is a few genealogies, perhaps all around one sweep. With this many SNPs, its fitted
+# recombination is trusted as much as the guess that it equals the mutation rate.
+TRUSTED_SNPS = 10_000
+_FIT_REGIONS = 30
 
 
 def fit_profile(
@@ -34,17 +40,26 @@ def fit_profile(
     kept = observed / expected
     kept = np.minimum(kept / np.quantile(kept, 0.9), 1)
     damage = replace(damage, kept=tuple(kept))
-    if not sampling.folded:
-        damage = replace(damage, mispolarised=_fit_mispolarised(stretches, sampling, damage, history, rng))
     spacing = float(np.median(window_spacing(stretches)))
     mutation = 1 / (spacing * float(expected @ kept))
-    profile = Profile(sampling, damage, history, mutation, mutation, spacing)
-    return _fit_recombination(profile, stretches, rng)
+    profile = _fit_recombination(
+        Profile(sampling, damage, history, mutation, mutation, spacing), stretches, rng
+    )
+    regions = _typical(profile, rng)
+    if not sampling.folded:
+        damage = replace(damage, mispolarised=_mispolarised(stretches, regions))
+    return replace(
+        profile, damage=damage, mutation=mutation * float(np.median(window_spacing(regions))) / spacing
+    )
 
 
-def windows(values: np.ndarray) -> np.ndarray:
-    """(windows, WINDOW) consecutive values; what is left over is dropped."""
-    return values[: len(values) // WINDOW * WINDOW].reshape(-1, WINDOW)
+def _typical(profile: Profile, rng: Generator) -> list[Snps]:
+    return [draw_region(profile, TYPICAL, None, rng).snps for _ in range(_FIT_REGIONS)]
+
+
+def windows(values: np.ndarray, size: int = WINDOW) -> np.ndarray:
+    """(windows, size) consecutive values; what is left over is dropped."""
+    return values[: len(values) // size * size].reshape(-1, size)
 
 
 def window_spacing(stretches: Sequence[Snps]) -> np.ndarray:
@@ -66,7 +81,7 @@ def _fit_history(observed: np.ndarray, seen_as: np.ndarray, haplotypes: int) -> 
     """The smoothest history that explains the folded spectrum, by damped Gauss-Newton steps."""
     excess = observed / (History().spectrum(haplotypes) @ seen_as)
     # A filter empties the rarest bins and bites into the next, which then say nothing of history.
-    first = int(np.argmax(excess > 0.4 * np.median(excess[len(excess) // 2 :])))
+    first = int(np.argmax(excess > 0.1 * np.median(excess[len(excess) // 2 :])))
     used = np.arange(len(observed)) >= min(first + (first > 0), len(observed) - 1)
     weight = used / np.sqrt(SPECTRUM_ERROR**2 + 10 / (observed + 1))
 
@@ -86,21 +101,16 @@ def _fit_history(observed: np.ndarray, seen_as: np.ndarray, haplotypes: int) -> 
     return history(logs.clip(-3, 4).round(3))
 
 
-def _fit_mispolarised(
-    stretches: Sequence[Snps], sampling: Sampling, damage: Damage, history: History, rng: Generator
-) -> float:
+def _mispolarised(stretches: Sequence[Snps], simulated: Sequence[Snps]) -> float:
     """The share of wrong ancestral alleles that explains the excess of nearly fixed derived ones."""
 
-    def flipped_share(frequency: np.ndarray) -> float:
-        return float((frequency > 0.8).sum() / max(1, ((frequency > 0) & (abs(frequency - 0.5) > 0.3)).sum()))
+    def nearly_fixed(among: Sequence[Snps]) -> float:
+        frequency = np.concatenate([stretch.frequency for stretch in among])
+        extreme = frequency[abs(frequency - 0.5) >= min(0.3, np.quantile(abs(frequency - 0.5), 0.75))]
+        return float(np.quantile(windows(extreme > 0.5, 128).mean(axis=1), UNSWEPT_QUANTILE))
 
-    spectrum = history.spectrum(sampling.haplotypes)
-    derived = np.arange(1, sampling.haplotypes).repeat(np.rint(1e5 * spectrum / spectrum.sum()).astype(int))
-    none, every = (
-        flipped_share(replace(damage, mispolarised=share).observe(derived, sampling, rng)) for share in (0, 1)
-    )
-    observed = flipped_share(np.concatenate([stretch.frequency for stretch in stretches]))
-    return float(np.clip((observed - none) / max(every - none, 1e-6), 0, 0.5))
+    true = nearly_fixed(simulated)
+    return float(np.clip((nearly_fixed(stretches) - true) / max(1 - 2 * true, 0.1), 0, 0.5))
 
 
 def likeness(stretches: Sequence[Snps]) -> float:
@@ -109,29 +119,30 @@ def likeness(stretches: Sequence[Snps]) -> float:
     SNPs on one branch share a frequency, and recombination breaks such runs up. This is the linkage
     that the network can see, and it needs neither phase nor genotypes.
     """
-    scale = np.arcsin(np.sqrt(np.concatenate([windows(stretch.minor) for stretch in stretches])))
-    common = scale >= np.quantile(scale, 0.5)
-    values, owner = scale[common], np.nonzero(common)[0]
-    lags = (1, 2, 4, 8, 16, 32)
-    near = sum(abs(values - np.roll(values, lag)) for lag in lags) / len(lags)
-    far = abs(values - np.roll(values, len(values) // 2)).mean()
-    counts = np.bincount(owner)
-    return 1 - float(np.median(np.bincount(owner, near)[counts > 0] / counts[counts > 0]) / max(far, 1e-9))
+    minor = np.concatenate([stretch.minor for stretch in stretches])
+    # On this scale the sampling noise of a frequency is the same everywhere.
+    common = np.arcsin(np.sqrt(minor[minor >= min(0.1, np.quantile(minor, 0.9))]))
+
+    def alike(lags: Sequence[int]) -> float:
+        similarity = sum(np.exp(-abs(common - np.roll(common, lag)) / 0.03) for lag in lags) / len(lags)
+        return float(np.quantile(windows(np.asarray(similarity), 64).mean(axis=1), UNSWEPT_QUANTILE))
+
+    near, far = alike((1, 2, 4, 8)), alike([len(common) // part for part in (2, 3, 5, 7)])
+    return (near - far) / max(1 - far, 1e-9)
 
 
 def _fit_recombination(profile: Profile, stretches: Sequence[Snps], rng: Generator) -> Profile:
-    """Match `likeness` by simulation, climbing from the cheapest rate, then match the spacing."""
+    """Match `likeness` by simulation, climbing from the cheapest rate."""
     target = likeness(stretches)
     branch_length = float(profile.history.spectrum(profile.sampling.haplotypes).sum())
     rates = np.geomspace(*LINKAGE_RANGE, 9) / (branch_length * profile.spacing)
     reached = []
     for rate in rates:
-        trial = replace(profile, recombination=float(rate))
-        regions = [draw_region(trial, TYPICAL, None, rng).snps for _ in range(_FIT_REGIONS)]
-        reached.append(likeness(regions))
+        reached.append(likeness(_typical(replace(profile, recombination=float(rate)), rng)))
         if reached[-1] <= target:
             break
     falling = np.minimum.accumulate(reached)
     recombination = np.exp(np.interp(-target, -falling, np.log(rates[: len(reached)])))
-    mutation = profile.mutation * np.median(window_spacing(regions)) / profile.spacing
-    return replace(profile, mutation=float(mutation), recombination=float(recombination))
+    snps = sum(map(len, stretches))
+    recombination *= min(profile.mutation / recombination, 100) ** (TRUSTED_SNPS / (TRUSTED_SNPS + snps))
+    return replace(profile, recombination=float(recombination))

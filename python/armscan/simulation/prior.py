@@ -104,10 +104,9 @@ def _draw_rates(profile: Profile, breadth: Breadth, length: float, rng: Generato
     mutation = profile.mutation * rng.lognormal(0, 0.2) * waves(rng.uniform(0, 0.25))
     recombination = profile.recombination * rng.lognormal(0, breadth.recombination)
     recombination = recombination * waves(rng.uniform(0, 0.5))
-    if rng.random() < 0.5:
-        # Many species recombine mostly in hotspots.
-        shape = _log_uniform(0.1, 1, rng)
-        recombination *= rng.gamma(shape, 1 / shape, _CELLS)
+    # From mostly in hotspots to nearly even.
+    shape = _log_uniform(0.3, 10, rng)
+    recombination *= rng.gamma(shape, 1 / shape, _CELLS)
     if rng.random() < breadth.cold:
         recombination[_stretch(0.3, 3, rng)] *= _log_uniform(0.005, 0.2, rng)
     if rng.random() < breadth.troubled:

@@ -1,0 +1,1 @@
+"""Selective sweeps: features, network, training, export, calibration, scan and regions."""

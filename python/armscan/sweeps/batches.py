@@ -1,0 +1,75 @@
+"""Examples cut into the batches that each network learns from."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from armscan.sweeps.architecture import Architecture
+from armscan.sweeps.examples import Examples
+from armscan.sweeps.features import features
+
+IGNORED = -1
+# The wide network learns from stretches of these lengths, so that it meets arm ends and short scaffolds.
+STRETCHES = (4096, 4096, 4096, 4096, 2048, 512)
+# No site is known more finely than this many SNPs on either side.
+SMALLEST_CORE = 32
+
+# Inputs (batch, channels, snps), and the class at each output (batch, positions).
+Batch = tuple[np.ndarray, np.ndarray]
+
+
+class Batches:
+    def __init__(self, examples: Examples, architecture: Architecture, size: int) -> None:
+        self.examples, self.architecture, self.size = examples, architecture, size
+        spacing = examples.spacing.astype(np.float32).repeat(np.diff(examples.offsets))
+        self.inputs = features(examples.rows, architecture, spacing)
+        self.targets = self._dense_targets() if architecture.wide else examples.labels
+
+    def __len__(self) -> int:
+        items = self.inputs.shape[1] // STRETCHES[0] if self.architecture.wide else len(self.examples)
+        return max(1, -(-items // self.size))
+
+    def class_weights(self) -> np.ndarray:
+        """Weights that make the classes count alike, so that scores are log likelihood ratios."""
+        counts = np.bincount(self.targets[self.targets != IGNORED], minlength=len(self.examples.classes))
+        return (counts.mean() / np.maximum(counts, 1)).astype(np.float32)
+
+    def epoch(self, rng: Generator) -> Iterator[Batch]:
+        return self._stretches(rng) if self.architecture.wide else self._windows(rng)
+
+    def _windows(self, rng: Generator) -> Iterator[Batch]:
+        """One window of each region, centred in its core."""
+        examples, window = self.examples, self.architecture.window
+        centre = rng.integers(examples.marks[:, 1], examples.marks[:, 3], endpoint=True)
+        starts = examples.offsets[:-1] + np.clip(centre - window // 2, 0, np.diff(examples.offsets) - window)
+        for chosen in np.array_split(rng.permutation(len(examples)), len(self)):
+            yield self._cut(starts[chosen], window), self.targets[chosen, None]
+
+    def _stretches(self, rng: Generator) -> Iterator[Batch]:
+        total, step = self.inputs.shape[1], self.architecture.step
+        for _ in range(len(self)):
+            length = min(int(rng.choice(STRETCHES)), total)
+            starts = rng.integers(0, total - length, self.size * STRETCHES[0] // length, endpoint=True)
+            inputs, centres = self._cut(starts, length), np.arange(self.architecture.positions(length))
+            centres = centres * step + step // 2
+            if rng.random() < 0.5:
+                # A chromosome has no direction. Mirrored, each SNP takes the distance of the one before.
+                inputs, centres = inputs[:, :, ::-1].copy(), length - 1 - centres
+                inputs[:, 0, :-1] = inputs[:, 0, 1:]
+            yield inputs, self.targets[starts[:, None] + centres].astype(np.int64)
+
+    def _cut(self, starts: np.ndarray, length: int) -> np.ndarray:
+        return np.stack([self.inputs[:, start : start + length] for start in starts])
+
+    def _dense_targets(self) -> np.ndarray:
+        """(snps,) the class at each SNP: the region's in its core, and none in its flanks."""
+        examples = self.examples
+        targets = np.zeros(self.inputs.shape[1], np.int8)
+        for index in np.flatnonzero(examples.labels):
+            region = targets[examples.offsets[index] : examples.offsets[index + 1]]
+            flank, core, site, core_end, flank_end = examples.marks[index]
+            region[flank:flank_end] = IGNORED
+            core, core_end = max(0, min(core, site - SMALLEST_CORE)), max(core_end, site + SMALLEST_CORE)
+            region[core:core_end] = examples.labels[index]
+        return targets

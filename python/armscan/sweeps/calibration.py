@@ -1,0 +1,113 @@
+"""A model's null and power for one population, from simulations that training never saw."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from armscan.parallel import ordered_map
+from armscan.progress import tracked
+from armscan.simulation.prior import NULL, REGION_SNPS, SWEEP_KINDS, Breadth, Profile, draw_region
+from armscan.simulation.snps import Snps
+from armscan.sweeps.features import compact
+from armscan.sweeps.fitting import PopulationFit
+from armscan.sweeps.model import Model
+from armscan.sweeps.null import TEST_SNPS, Null, tile_maxima
+from armscan.sweeps.recombination import STRATA, UNMAPPED
+
+# Simulated tiles: some for each real one, since more tests need smaller p-values, within these limits.
+NULL_TILES_PER_TEST, NULL_TILES = 4, (2048, 16_384)
+POWER_SWEEPS = 50
+_CHAIN_REGIONS = 16
+# Keeps these simulations apart from training's, whatever the seeds.
+_STREAM = 2
+
+
+@dataclass(frozen=True)
+class Calibration:
+    fit: str  # digest of the fit that it holds for
+    nulls: list[dict[str, Null]]  # by group, then by stratum of recombination
+    sweeps: dict[str, list[float]]  # the first group's peak score in simulated sweeps, by kind
+    simulated: dict[str, list[float]]  # the first group's `resemblance` in neutral simulations
+
+    @classmethod
+    def stored(cls, model: Model, fit: PopulationFit, mapped: bool) -> "Calibration | None":
+        """The calibration in a model's metadata, if it was made for this very fit."""
+        fields = model.description.get("calibration")
+        if not fields or fields["fit"] != _digest(fit, mapped):
+            return None
+        nulls = [
+            {name: Null(tuple(n["scores"]), n["tail"]) for name, n in g.items()} for g in fields["nulls"]
+        ]
+        return cls(**(fields | {"nulls": nulls}))
+
+
+SPACING_QUANTILES = np.linspace(0.05, 0.95, 19)
+
+
+def resemblance(stretches: list[Snps], profile: Profile) -> dict[str, list[float]]:
+    """The spectrum as shares of SNPs, and quantiles of the bases between them."""
+    spectrum = np.sum([profile.sampling.spectrum(stretch.minor) for stretch in stretches], axis=0)
+    distances = np.concatenate([np.diff(stretch.position) for stretch in stretches])
+    return {
+        "spectrum": (spectrum / spectrum.sum()).round(5).tolist(),
+        "spacing": np.quantile(distances, SPACING_QUANTILES).tolist(),
+    }
+
+
+def calibrate_model(
+    model: Model, fit: PopulationFit, mapped: bool, seed: int, threads: int | None
+) -> Calibration:
+    if stored := Calibration.stored(model, fit, mapped):
+        return stored
+    nulls: list[dict[str, Null]] = []
+    for number, fitted in enumerate(fit.groups):
+        tiles = int(np.clip(NULL_TILES_PER_TEST * fitted.snps / TEST_SNPS, *NULL_TILES))
+        cases = {UNMAPPED: (fitted.profile, NULL)}
+        for name, (_, rate) in STRATA.items() if mapped else ():
+            profile = replace(fitted.profile, recombination=rate * fitted.profile.recombination)
+            cases[name] = profile, replace(NULL, cold=0)
+        nulls.append(
+            {
+                name: Null.fit(neutral_maxima(model, *case, tiles, (seed, _STREAM, number), threads))
+                for name, case in cases.items()
+            }
+        )
+    profile = fit.groups[0].profile
+
+    def peaks(kind: str) -> list[float]:
+        rng = np.random.default_rng([seed, _STREAM + 1, SWEEP_KINDS.index(kind)])
+        regions = (draw_region(profile, NULL, kind, rng).snps for _ in range(POWER_SWEEPS))
+        scored = (snps for snps in regions if len(snps) >= model.architecture.window)
+        return [round(float(model.track(compact(snps), profile.spacing).score.max()), 3) for snps in scored]
+
+    sweeps = dict(zip(SWEEP_KINDS, ordered_map(peaks, SWEEP_KINDS, threads), strict=True))
+    simulated = resemblance(_neutral_chain(profile, NULL, [seed, _STREAM + 2]), profile)
+    return Calibration(_digest(fit, mapped), nulls, sweeps, simulated)
+
+
+def neutral_maxima(
+    model: Model, profile: Profile, breadth: Breadth, tiles: int, seed: tuple[int, ...], threads: int | None
+) -> np.ndarray:
+    """The statistics of about so many `tiles`, along chains of neutral regions."""
+
+    def scores(chain: int) -> np.ndarray:
+        rows = np.concatenate(
+            [compact(snps) for snps in _neutral_chain(profile, breadth, [*seed, chain])], axis=1
+        )
+        return model.track(rows, profile.spacing).score
+
+    chains = -(-tiles * TEST_SNPS // (_CHAIN_REGIONS * REGION_SNPS))
+    return tile_maxima(tracked("Calibrating", ordered_map(scores, range(chains), threads), chains))
+
+
+def _neutral_chain(profile: Profile, breadth: Breadth, seed: list[int]) -> list[Snps]:
+    rng = np.random.default_rng(seed)
+    return [draw_region(profile, breadth, None, rng).snps for _ in range(_CHAIN_REGIONS)]
+
+
+def _digest(fit: PopulationFit, mapped: bool) -> str:
+    described: list[Any] = [mapped, *((asdict(group.profile), group.snps) for group in fit.groups)]
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()

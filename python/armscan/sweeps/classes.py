@@ -1,0 +1,69 @@
+"""Simulations as users give them: our own shards, ms files and tree sequences, each with its class."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from armscan.errors import InputError
+from armscan.genotypes.ms import is_ms, read_ms
+from armscan.simulation.prior import Region
+from armscan.simulation.snps import Snps
+from armscan.sweeps.examples import Examples, central
+
+BACKGROUND = "neutral"
+
+
+def read_examples(sources: Sequence[str | Path] | str | Path, length: float | None = None) -> Examples:
+    """Read folders or shards from `simulate`, and files of one class each, given as FILE or CLASS=FILE.
+
+    A bare file's class is its name up to the first dot. The class `neutral`, or else the first one
+    given, is the background that scores are against. The site is the middle of each region.
+    """
+    shards, files = [], []
+    for source in [sources] if isinstance(sources, str | Path) else sources:
+        name, path = Path(source).name.split(".")[0], Path(source)
+        if not path.exists() and "=" in str(source):
+            name, _, rest = str(source).partition("=")
+            path = Path(rest)
+        if not path.exists():
+            raise InputError(
+                f"{path} does not exist. Give a folder from armscan simulate, an ms or a .trees file."
+            )
+        found = sorted(path.glob("shard-*.npz")) if path.is_dir() else [path] * (path.suffix == ".npz")
+        if found:
+            shards += found
+        elif path.is_dir():
+            inside = sorted(file for file in path.iterdir() if file.suffix == ".trees" or is_ms(file))
+            if not inside:
+                raise InputError(
+                    f"{path} holds no shard from armscan simulate, no ms file and no .trees file."
+                )
+            files += [(name, file) for file in inside]
+        else:
+            files.append((name, path))
+    if bool(shards) == bool(files):
+        raise InputError(
+            "Give either folders from armscan simulate, or ms and .trees files with their classes."
+        )
+    if shards:
+        return Examples.join([Examples.load(path) for path in sorted(shards, key=lambda path: path.name)])
+    classes = sorted(dict.fromkeys(name for name, _ in files), key=lambda name: name != BACKGROUND)
+    regions = (
+        (central(region), classes.index(name), np.nan)
+        for name, path in files
+        for region in read_regions(path, length)
+    )
+    return Examples.collect(regions, classes)
+
+
+def read_regions(path: Path, length: float | None) -> Iterator[Region]:
+    """The replicates of an ms file, or the one of a tree sequence."""
+    if path.suffix == ".trees":
+        from armscan.simulation.trees import read_trees
+
+        yield read_trees(path)
+        return
+    for replicate in read_ms(path, length=length):
+        frequency = (replicate.derived / max(replicate.haplotypes, 1)).astype(np.float32)
+        yield Region(Snps(replicate.position, frequency), replicate.length / 2)

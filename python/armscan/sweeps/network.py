@@ -1,0 +1,75 @@
+"""FAST-NN and its wide form, in PyTorch."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from armscan.sweeps.architecture import HIDDEN, SPAN_POWER, SPANS, SUMMARY, Architecture
+
+
+class Trunk(nn.Module):
+    """Blocks of convolution, MaxPool(2, 2) and ReLU, then a linear layer and ReLU at each position."""
+
+    def __init__(self, architecture: Architecture, inputs: int, outputs: int) -> None:
+        super().__init__()
+        widths = [inputs] + [architecture.channels] * (architecture.layers - 1)
+        shape = architecture.channels, (1, architecture.kernel), (1, architecture.stride)
+        self.blocks = nn.ModuleList(nn.Conv2d(width, *shape) for width in widths)
+        self.linear = nn.Linear(architecture.channels, outputs)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """(batch, channels, snps) to (batch, positions, outputs)."""
+        # Images one row high, with channels last, take PyTorch's fastest kernels on a CPU.
+        hidden = inputs.unsqueeze(2).contiguous(memory_format=torch.channels_last)
+        for block in self.blocks:
+            hidden = functional.max_pool2d(block(hidden), (1, 2)).relu_()
+        return self.linear(hidden.squeeze(2).transpose(1, 2)).relu_()
+
+
+class FastNN(nn.Module):
+    """Classifies one window: (batch, 2, window) to (batch, 1, classes)."""
+
+    def __init__(self, architecture: Architecture, classes: int) -> None:
+        super().__init__()
+        self.early = architecture.fusion == "early"
+        self.trunk = Trunk(architecture, 2 if self.early else 1, HIDDEN)
+        self.output = nn.Linear(HIDDEN, classes)
+        late = architecture.fusion == "late"
+        self.late = nn.Linear(architecture.window - 1, classes, bias=False) if late else None
+
+    def forward(self, windows: Tensor) -> Tensor:
+        logits = self.output(self.trunk(windows if self.early else windows[:, 1:]).mean(1))
+        if self.late is not None:
+            logits = logits + self.late(windows[:, 0, :-1])
+        return logits.unsqueeze(1)
+
+
+class WideFastNN(nn.Module):
+    """Scores every step of a stretch: (batch, 3, snps) to (batch, positions, classes).
+
+    The head sees the trunk's means over nested spans to the left and to the right. They are centred,
+    so what lies beyond the end of an arm counts as ordinary.
+    """
+
+    def __init__(self, architecture: Architecture, classes: int) -> None:
+        super().__init__()
+        self.trunk = Trunk(architecture, len(architecture.inputs), SUMMARY)
+        self.centre = nn.BatchNorm1d(SUMMARY, affine=False, momentum=0.02)
+        self.hidden = nn.Linear(2 * len(SPANS) * SUMMARY, HIDDEN)
+        self.deeper = nn.Linear(HIDDEN, HIDDEN)
+        self.output = nn.Linear(HIDDEN, classes)
+
+    def forward(self, stretches: Tensor) -> Tensor:
+        summary = self.trunk(stretches)
+        summary = self.centre(summary.flatten(0, 1)).view_as(summary)
+        reach, positions = SPANS[-1], summary.shape[1]
+        total = functional.pad(summary, (0, 0, reach + 1, reach)).cumsum(1)
+        here, sides = total[:, reach : reach + positions], []
+        for span in SPANS:
+            before, after = (total[:, reach + shift : reach + shift + positions] for shift in (-span, span))
+            sides += [(here - before) / span**SPAN_POWER, (after - here) / span**SPAN_POWER]
+        return self.output(self.deeper(self.hidden(torch.cat(sides, 2)).relu_()).relu_())
+
+
+def build_network(architecture: Architecture, classes: int = 2) -> nn.Module:
+    return (WideFastNN if architecture.wide else FastNN)(architecture, classes)

@@ -1,0 +1,86 @@
+"""The null distribution of a test's score, and holding it against a genome's own.
+
+The unit tested is a tile of TEST_SNPS consecutive SNPs, and its statistic is the highest score in it.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscan.sweeps.model import TRACK_STEP
+
+TEST_SNPS = 512
+TEST_POINTS = TEST_SNPS // TRACK_STEP
+# The tail is fitted to this share of the simulated tiles, and is used for all smaller p-values.
+TAIL_SHARE = 0.03
+_LEVELS = np.geomspace(1, TAIL_SHARE, 100)
+# Neighbouring tiles share SNPs and genealogies, so about this many hold one independent observation.
+_LINKED_TILES = 3
+# One strong sweep raises this many tiles, and may be most of a short input. They are never its bulk.
+WIDEST_SWEEP_TILES = 12
+
+
+def tile_maxima(scores: Iterable[np.ndarray]) -> np.ndarray:
+    """The statistic of every test along these tracks. A short last tile is a test too."""
+    return np.concatenate([np.maximum.reduceat(s, np.arange(0, len(s), TEST_POINTS)) for s in scores])
+
+
+@dataclass(frozen=True)
+class Null:
+    scores: tuple[float, ...]  # exceeded by the shares _LEVELS of neutral tiles
+    tail: float  # beyond the last of them, the rise in score that divides p by e
+
+    @classmethod
+    def fit(cls, maxima: np.ndarray) -> "Null":
+        """A likelihood ratio's null tail falls at least exponentially, so that form errs on the safe side."""
+        scores = np.quantile(maxima, 1 - _LEVELS)
+        excess = maxima[maxima >= scores[-1]] - scores[-1]
+        # One standard error is added, as an error here grows with every step into the tail.
+        tail = float(excess.mean()) * (1 + np.sqrt(_LINKED_TILES / len(excess)))
+        return cls(tuple(scores.round(4).tolist()), max(round(float(tail), 4), 1e-3))
+
+    def p_value(self, score: np.ndarray) -> np.ndarray:
+        score = np.asarray(score, float)
+        log_p = (
+            np.interp(score, self.scores, np.log(_LEVELS))
+            - np.maximum(score - self.scores[-1], 0) / self.tail
+        )
+        return np.exp(np.maximum(log_p, -690))
+
+    def score(self, p_value: np.ndarray | float) -> np.ndarray:
+        rarity = -np.log(p_value)
+        return np.interp(rarity, -np.log(_LEVELS), self.scores) + self.tail * np.maximum(
+            rarity + np.log(TAIL_SHARE), 0
+        )
+
+    @property
+    def median(self) -> float:
+        return float(self.score(0.5))
+
+    def held_against(self, maxima: np.ndarray) -> "Null":
+        """This null, raised and widened to a genome's bulk wherever that lies clearly above it.
+
+        It is never lowered, so a poor fit costs power. A short input has little bulk, and moves it little.
+        """
+        maxima = np.sort(maxima)[:-WIDEST_SWEEP_TILES]
+        if not len(maxima):
+            return self
+        error = np.sqrt(_LINKED_TILES / len(maxima))
+        low, middle, high = np.quantile(maxima, [0.25, 0.5, 0.75])
+        spread = max(float(self.score(0.25) - self.score(0.75)), 1e-6)
+        # For a bell curve, the standard errors of the median and of the quartiles' distance are
+        # about 0.93 and 1.17 times that distance over the root of the count.
+        shift = max(0.0, middle - self.median - 0.93 * spread * error)
+        scale = max(1.0, (high - low) / spread / (1 + 1.17 * error))
+        scores = self.median + shift + scale * (np.array(self.scores) - self.median)
+        return Null(tuple(scores.tolist()), float(self.tail * scale))
+
+
+def q_values(p_values: np.ndarray, tests: int) -> np.ndarray:
+    """Benjamini and Hochberg's, where the `tests` not listed have p = 1."""
+    order = np.argsort(p_values, kind="stable")
+    raw = p_values[order] * max(tests, len(order)) / np.arange(1, len(order) + 1)
+    q = np.empty(len(order))
+    q[order] = np.minimum(np.minimum.accumulate(raw[::-1])[::-1], 1)
+    return q

@@ -1,0 +1,113 @@
+"""A group's real SNPs, and what can be counted from them before any fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from armscan.genotypes.store import Counts, Sites, Store
+from armscan.simulation.damage import Damage
+from armscan.simulation.snps import Sampling, Snps, varies
+from armscan.sweeps.groups import Piece
+
+# Above this many haplotypes the frequencies are projected down, as more would add cost but no power.
+MOST_HAPLOTYPES, PROJECTED_HAPLOTYPES = 400, 200
+# Frequencies are also projected where inbreeding and missing calls leave under this share of the alleles.
+PROJECT_BELOW = 0.85
+
+
+@dataclass(frozen=True)
+class Counted:
+    """Every site of a piece, counted in some samples."""
+
+    position: np.ndarray  # (sites,) int64 on the contig
+    callable: np.ndarray  # (sites,) the same, less the excluded bases before each
+    derived: np.ndarray  # (sites,) copies of the derived allele; of ALT where that is unknown
+    known: np.ndarray  # (sites,) whether the ancestral allele is
+    counts: Counts
+
+    def seen(self, sampling: Sampling, fewest_called: float) -> tuple[Snps, np.ndarray]:
+        """The SNPs that vary and are called well enough, and their positions on the contig."""
+        frequency = sampling.frequencies(self.derived, self.counts.called, self.known)
+        keep = varies(frequency) & (self.counts.called >= fewest_called)
+        return Snps(self.callable[keep].astype(float), frequency[keep]), self.position[keep]
+
+
+@dataclass(frozen=True)
+class Census:
+    sampling: Sampling
+    damage: Damage  # missing calls and unknown ancestral alleles; the fit adds the rest
+    inbreeding: float
+    fewest_called: float  # alleles, for a site to be used
+
+
+def count_piece(store: Store, piece: Piece, samples: Sequence[int], sites: Sites | None = None) -> Counted:
+    arm, rows = store.arms[piece.arm], slice(piece.first, piece.stop)
+    sites = sites or store.sites(arm)
+    counts = store.counts(arm, samples, piece.first, piece.stop)
+    position, ancestral = sites.position[rows].copy(), sites.ancestral[rows]
+    excluded = store.excluded(arm.chrom)
+    lost = np.append(0, np.cumsum(excluded[:, 1] - excluded[:, 0] + 1))
+    derived = np.where(ancestral == 1, counts.called - counts.alt, counts.alt)
+    return Counted(
+        position, position - lost[np.searchsorted(excluded[:, 1], position)], derived, ancestral >= 0, counts
+    )
+
+
+def count_sample(store: Store, pieces: Sequence[Piece], samples: Sequence[int], sites: int) -> list[Counted]:
+    """Evenly spread stretches of `pieces` that hold about so many `sites` together."""
+    length = max(2048, sites // 32)
+    stretches = [
+        replace(piece, first=first, stop=min(first + length, piece.stop))
+        for piece in pieces
+        for first in range(piece.first, piece.stop, length)
+    ]
+    every = max(1, round(sum(map(len, pieces)) / sites))
+    counted, arm, arm_sites = [], None, None
+    for stretch in stretches[::every]:
+        if stretch.arm != arm:
+            arm, arm_sites = stretch.arm, store.sites(store.arms[stretch.arm])
+        counted.append(count_piece(store, stretch, samples, arm_sites))
+    return counted
+
+
+def inbreeding_of(counted: Sequence[Counted], ploidy: np.ndarray) -> float:
+    """The shortfall of heterozygotes at common SNPs, among samples of this `ploidy`; 0 for haploids."""
+    alt, called, heterozygous = (
+        np.concatenate([getattr(part.counts, name) for part in counted])
+        for name in ("alt", "called", "heterozygous")
+    )
+    common = (abs(alt - called / 2) <= 0.4 * called) & (called > 1)
+    frequency, called = alt[common] / called[common], called[common]
+    mixed = sum(
+        count * (1 - frequency**copies - (1 - frequency) ** copies)
+        for copies, count in enumerate(np.bincount(ploidy))
+        if copies > 1
+    )
+    expected = float(np.sum(mixed * called / max(1, ploidy.sum()) * called / (called - 1)))
+    return 1 - int(heterozygous[common].sum()) / expected if expected else 0.0
+
+
+def take_census(counted: Sequence[Counted], ploidy: np.ndarray, folded: bool) -> Census:
+    """How many independent haplotypes the samples hold, and how completely they are called."""
+    derived, known = (
+        np.concatenate([getattr(part, name) for part in counted]) for name in ("derived", "known")
+    )
+    called = np.concatenate([part.counts.called for part in counted])
+    variable = (derived > 0) & (derived < called)
+    if not variable.any():
+        return Census(Sampling(0), Damage(), 0.0, 0.0)
+    alleles, usual = int(ploidy.sum()), float(np.median(called[variable]))
+    inbreeding = inbreeding_of(counted, ploidy)
+    # Copies that are identical by descent within a sample add nothing to a frequency.
+    copies = 1 + max(inbreeding, 0) * (alleles / np.count_nonzero(ploidy) - 1)
+    haplotypes, projected = alleles, usual / copies < PROJECT_BELOW * alleles
+    if projected:
+        haplotypes, called = round(usual / copies), called / copies
+    if haplotypes > MOST_HAPLOTYPES:
+        haplotypes, projected = PROJECTED_HAPLOTYPES, True
+    # A site called in under half the usual samples is mostly noise.
+    used = variable & (np.concatenate([part.counts.called for part in counted]) >= usual / 2)
+    shares = np.quantile(np.minimum(called[used] / max(haplotypes, 1), 1), (np.arange(32) + 0.5) / 32)
+    damage = Damage(tuple(shares.round(4).tolist()), 0.0 if folded else float(1 - known[used].mean()))
+    return Census(Sampling(haplotypes, projected, folded), damage, inbreeding, usual / 2)
