@@ -15,8 +15,8 @@ from armscan.inversions.genome import MIN_CARRIERS
 
 # With fewer informative SNPs outside a candidate, there is no rest of the genome to ask.
 MIN_OUTSIDE_SNPS = 50
-# The median unlinked SNP must follow the groups this much more than by chance, so that a few stray
-# scaffolds of an inversion do not pass for ancestry.
+# Three quarters of the genome must follow the groups this much more than by chance, so that a linked
+# flank or a few stray scaffolds do not pass for ancestry.
 _MIN_INFLATION = 1.25
 _MIN_R2 = 0.5
 # Share of samples whose group may differ from their ancestry's, as through mislabelling.
@@ -37,8 +37,9 @@ def ancestry(outside: np.ndarray, share: np.ndarray, ploidy: np.ndarray) -> Ance
     if len(outside) < MIN_OUTSIDE_SNPS:
         return Ancestry(np.nan, explains=False)
     values, samples = unit_rows(centred(outside)), len(share)
-    # 0.455 is the median of a chi-square with one degree of freedom.
-    inflation = np.median(np.square(values @ unit(share))) * (samples - 1) / 0.455
+    chi_square = np.minimum(np.square(values @ unit(share)) * (samples - 1), 8)
+    parts = np.array_split(chi_square, min(8, len(values) // MIN_OUTSIDE_SNPS))
+    inflation = np.quantile([part.mean() for part in parts], 0.25)
     kinship = (values.T @ values).astype(float) * samples / len(values)
     # The constant leaves the mean unpenalised.
     inverse = np.linalg.inv(kinship + 1e3 + np.eye(samples))

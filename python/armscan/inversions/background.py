@@ -7,7 +7,7 @@ import numpy as np
 
 from armscan.inversions.axes import outstanding_axes
 from armscan.inversions.dosage import centred, evenly, is_called, is_informative, row_squares, unit, unit_rows
-from armscan.inversions.genome import Genome
+from armscan.inversions.genome import MIN_CARRIERS, Genome
 
 BACKGROUND_SNPS = 3000
 # r2 means little between rarer SNPs.
@@ -17,7 +17,7 @@ _ORDINARY_R2 = 0.1
 _ANCHORS = 40
 # A haplotype of frequency 0.25 or more is listed if it spans this many times the reach of ordinary LD.
 # Across that span, recombination leaves an r2 well below that of a cold spot.
-_MIN_REACHES = 12
+_MIN_REACHES = 16
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ class Background:
         rarer = np.clip(np.minimum(frequency, 1 - frequency), 1e-3, 0.25)
         youth = (-0.25 * math.log(0.25) / 0.75) / (-rarer * np.log(rarer) / (1 - rarer))
         return _MIN_REACHES * self.reach * youth
+
+
+def luck(carriers: float) -> float:
+    """How much longer a haplotype of few carriers must be, as one lucky lineage can keep all of theirs whole."""
+    return 1 + MIN_CARRIERS / max(carriers, 1)
 
 
 def survey(genome: Genome) -> Background:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscan.inversions.association import chance_r2
+from armscan.inversions.dosage import quantile
 from armscan.inversions.karyotypes import peak_r2
 
 # SNPs are graded by r2, in shares of the best tags' r2. Weaker association is not counted, however
@@ -104,9 +105,7 @@ def sharpness(
         if len(edge):
             # Among many SNPs and few samples, some fit by chance: the top is then a quantile.
             level = 1 - max(1 / len(edge), np.mean(edge >= peak / 2) / 4, 1e-3)
-            chance = np.quantile(outside_r2, level) if len(outside_r2) else 0.0
-            inner, outer = (
-                max(np.quantile(np.append(part, 0), level, method="higher"), chance) for part in (edge, flank)
-            )
+            chance = quantile(outside_r2, level)
+            inner, outer = max(quantile(edge, level), chance), max(quantile(flank, level), chance)
             drops.append(min(1.0, (inner - outer) / max(peak - chance, 1e-6)))
     return float(min(drops, default=np.nan))

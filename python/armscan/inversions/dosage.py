@@ -1,5 +1,7 @@
 """The store's call codes as numbers. `calls` is always uint8 (snps, samples)."""
 
+import math
+
 import numpy as np
 
 from armscan.jit import kernel
@@ -80,6 +82,12 @@ def evenly(count: int, limit: int) -> np.ndarray:
     """At most `limit` evenly spaced indices below `count`."""
     taken = min(count, limit)
     return (2 * np.arange(taken) + 1) * count // (2 * max(taken, 1))
+
+
+def quantile(values: np.ndarray, level: float) -> float:
+    """The smallest value with at least this share of the others at or below it; 0 if there are none."""
+    rank = math.ceil(level * (values.size - 1))
+    return float(np.partition(values, rank, axis=None)[rank]) if values.size else 0.0
 
 
 @kernel

@@ -33,6 +33,12 @@ def hardy_weinberg_p(counts: np.ndarray) -> float:
     return math.erfc(abs(dispersion - 1) * math.sqrt(samples * ploidy / (4 * (ploidy - 1))))
 
 
+def mates_at_random(copies: np.ndarray, ploidy: np.ndarray) -> bool:
+    """Whether three or more karyotypes occur in the proportions of one population, as hybrids would not."""
+    counts = main_counts(copies, ploidy)
+    return np.count_nonzero(counts) >= 3 and hardy_weinberg_p(counts) >= 0.01
+
+
 def _exact_p(samples: int, rarer: int, heterozygotes: int) -> float:
     """Wigginton, Cutler and Abecasis (2005): the chance of a count that is no likelier than this one."""
     possible = np.arange(rarer % 2, rarer - 1, 2)

@@ -9,10 +9,12 @@ import numpy as np
 from armscan.inversions.association import squared_correlation
 from armscan.inversions.background import Background
 from armscan.inversions.dosage import centred, evenly, unit, unit_rows
-from armscan.inversions.genome import Genome, Stretch
+from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
 from armscan.inversions.karyotypes import Karyotypes, choose_tags, genotype, peak_r2, slice_of
 from armscan.inversions.missingness import batch_groups
 from armscan.inversions.search import (
+    MIN_ENRICHMENT,
+    ODDS,
     SAME_AXIS_R2,
     Candidate,
     chance_rate,
@@ -26,7 +28,6 @@ from armscan.parallel import ordered_map
 
 # Every other arm is tested for further pieces of an event at this many SNPs.
 _SCREENED_SNPS = 512
-_ODDS = 1000
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ def gather_events(genome: Genome, candidates: Sequence[Candidate], threads: int)
             group.append(candidate)
     events: list[Event] = []
     for event in ordered_map(lambda group: event_of(genome, group[0], group[1:]), groups, threads):
-        if event.karyotypes.discrete and not _follows_from(event, events):
+        grouped = event.karyotypes.discrete and event.karyotypes.carriers >= MIN_CARRIERS
+        if grouped and not _follows_from(event, events):
             events.append(event)
     return events
 
@@ -135,7 +137,7 @@ def with_all_pieces(
     axes = np.stack([events[number].axis for number in open_events], axis=1)
     levels = [_tag_levels(genome, background, events[number]) for number in open_events]
     thresholds = np.array([threshold for threshold, _, _ in levels])
-    needed = math.log(_ODDS * len(genome.arms) * len(open_events))
+    needed = math.log(ODDS * len(genome.arms) * len(open_events))
 
     def screen(index: np.ndarray) -> list[tuple[int, Stretch]]:
         is_tag = squared_correlation(genome.panel_calls(index), axes)[0] >= thresholds
@@ -148,7 +150,8 @@ def with_all_pieces(
                 position = genome.position_of(index[here])
                 # On a short scaffold the tags need not be far apart, as the axis was not fitted to them.
                 places = count_places(position, min(background.reach, genome.whole(arm).span / 8))
-                unlikely = surprise(places, by_chance * np.count_nonzero(arms == arm)) > needed
+                expected = by_chance * np.count_nonzero(arms == arm)
+                unlikely = surprise(places, expected) > needed and places >= MIN_ENRICHMENT * expected
                 if places >= 3 and unlikely and len(here) / (here[-1] - here[0] + 1) >= density / 4:
                     found.append((open_events[column], Stretch(arm, int(position[0]), int(position[-1]))))
         return found
@@ -165,11 +168,12 @@ def _tag_levels(genome: Genome, background: Background, event: Event) -> tuple[f
     """The r2 that makes a tag, and the share of SNPs that reach it by chance and inside the event."""
     axis = event.axis[:, None]
     peak = peak_r2(squared_correlation(genome.panel_calls(event.tags), axis)[0][:, 0])
-    threshold = tag_threshold(peak, len(axis))
-    shuffled = event.axis[shuffled_samples(len(axis), genome.random())]
+    null_r2 = squared_correlation(background.calls, event.axis[shuffled_samples(len(axis), genome.random())])[
+        0
+    ]
+    threshold = tag_threshold(peak, len(axis), null_r2)
     inside = squared_correlation(genome.panel_calls(genome.spread(event.pieces[:1], 1024)), axis)[0]
-    by_chance = chance_rate(squared_correlation(background.calls, shuffled)[0], threshold)
-    return threshold, by_chance, chance_rate(inside, threshold)
+    return threshold, chance_rate(null_r2, threshold), float(np.mean(inside >= threshold))
 
 
 def _screened_snps(genome: Genome) -> list[np.ndarray]:

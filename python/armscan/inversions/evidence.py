@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from armscan.inversions.ancestry import Ancestry, ancestry, inbreeding
+from armscan.inversions.ancestry import MIN_OUTSIDE_SNPS, Ancestry, ancestry, inbreeding
 from armscan.inversions.association import associate, squared_correlation
-from armscan.inversions.background import Background
+from armscan.inversions.background import Background, luck
 from armscan.inversions.boundaries import End, fit_ends, sharpness
 from armscan.inversions.dosage import unit
+from armscan.inversions.equilibrium import mates_at_random
 from armscan.inversions.events import Event
 from armscan.inversions.genome import Genome, Stretch
-from armscan.inversions.karyotypes import choose_tags, genotype, heterozygote_excess
+from armscan.inversions.karyotypes import choose_tags, genotype, heterozygote_excess, peak_r2
 from armscan.inversions.linkage import Linkage, long_range_ld
 from armscan.inversions.missingness import missing_gap
-from armscan.inversions.search import SAME_AXIS_R2
+from armscan.inversions.search import SAME_AXIS_R2, count_places, tag_threshold
 
 # SNPs that stand for the whole interval in LD, heterozygosity and its PCA.
 INTERVAL_SNPS = 1024
@@ -42,6 +43,11 @@ class Piece:
     def inside(self) -> slice:
         return _between(self.position, self.stretch)
 
+    def tags(self, samples: int) -> np.ndarray:
+        """Rows of the SNPs inside that follow the karyotypes closely."""
+        r2 = self.r2[self.inside]
+        return self.inside.start + np.flatnonzero(r2 >= tag_threshold(peak_r2(r2), samples))
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -53,7 +59,15 @@ class Evidence:
     inbreeding: float
     heterozygote_excess: float
     missing_gap: float
+    tagged_span: int  # bases from the first tag to the last, summed over pieces
+    places: int  # that hold tags, beyond each other's ordinary LD
+    nested: bool  # most of it lies in a stronger candidate, other than population structure
     min_span: float  # bases
+
+    @property
+    def peak(self) -> float:
+        """The best tags' r2."""
+        return max(peak_r2(piece.r2[piece.inside]) for piece in self.pieces)
 
     @property
     def sharpness(self) -> float:
@@ -67,7 +81,7 @@ def examine(
     """`events` are all the cohort's, since a neighbour's tags must not be taken for this one's."""
     panel = genome.panel_samples
     contigs = len({genome.arms[piece.arm].chrom for piece in event.pieces})
-    outside = background.calls[~genome.inside(background.index, event.pieces)]
+    outside = _unlinked(genome, background, event, events)
     origin = ancestry(outside, event.karyotypes.share[panel], event.karyotypes.ploidy[panel])
     others = [other for other in events if other.source != "missing" and other.likeness(event) < SAME_AXIS_R2]
     everywhere = origin.explains or (np.isnan(origin.r2) and contigs > 2)
@@ -76,6 +90,9 @@ def examine(
     else:
         if event.source == "scan":
             event = replace(event, pieces=(genome.whole(event.pieces[0].arm),))
+            if len(genome.arms) == 1 and mates_at_random(event.karyotypes.copies, event.karyotypes.ploidy):
+                # The whole input may lie inside one inversion, and then nothing in it is unlinked.
+                origin, outside = Ancestry(np.nan, explains=False), outside[:0]
         elif event.source == "missing":
             event = replace(event, pieces=event.pieces[:1])
         pieces = [_piece(genome, background, event, s, [], None, threads) for s in event.pieces]
@@ -88,6 +105,7 @@ def examine(
     shares = [e.karyotypes for e in (event, *rivals)]
     decided = [np.where(k.copies >= 0, k.copies / k.ploidy, np.nan)[panel] for k in shares]
     inbred = inbreeding((outside if np.isfinite(origin.r2) else calls)[::3], karyotypes.copies[panel])
+    tagged = [piece.position[piece.tags(genome.samples)] for piece in pieces]
     return Evidence(
         event=event,
         pieces=tuple(pieces),
@@ -97,8 +115,41 @@ def examine(
         inbreeding=inbred,
         heterozygote_excess=heterozygote_excess(genome.calls(event.tags), karyotypes, inbred),
         missing_gap=missing_gap(calls, karyotypes.copies[panel]),
-        min_span=float(background.min_span(karyotypes.share.mean())),
+        tagged_span=sum(int(np.ptp(position)) for position in tagged if len(position)),
+        places=sum(count_places(position, background.reach) for position in tagged),
+        nested=any(
+            o.strength > event.strength
+            and event.span / 2 < o.shared(event)
+            and o.span < 0.9 * _length(genome, o)
+            for o in others
+        ),
+        min_span=float(background.min_span(karyotypes.share.mean())) * luck(karyotypes.carriers),
     )
+
+
+def stretched(genome: Genome, background: Background, evidence: Evidence, stretch: Stretch) -> Evidence:
+    """The same evidence, reported over a wider stretch."""
+    piece = replace(
+        _piece(genome, background, evidence.event, stretch, [], None, 1), sharpness=evidence.sharpness
+    )
+    return replace(evidence, event=replace(evidence.event, pieces=(stretch,)), pieces=(piece,))
+
+
+def _length(genome: Genome, event: Event) -> int:
+    """Of the arms that an event lies on."""
+    return sum(genome.whole(piece.arm).span for piece in event.pieces)
+
+
+def _unlinked(genome: Genome, background: Background, event: Event, events: Sequence[Event]) -> np.ndarray:
+    """Panel calls of background SNPs outside an event and, as far as enough remain, clear of its kin."""
+    free = ~genome.inside(background.index, event.pieces)
+    related = [other for other in events if other.shared(event) and other.source != "missing"]
+    flanks = [piece.widened(piece.span / 2) for piece in event.pieces]
+    for stretches in (*(other.pieces for other in related), flanks):
+        fewer = free & ~genome.inside(background.index, stretches)
+        if fewer.sum() >= max(4 * MIN_OUTSIDE_SNPS, len(free) / 8):
+            free = fewer
+    return background.calls[free]
 
 
 def _localised(

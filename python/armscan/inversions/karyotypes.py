@@ -9,16 +9,17 @@ from armscan.inversions.dosage import (
     alleles_called,
     alt_frequency,
     centred,
-    evenly,
     heterozygosity,
     is_called,
     row_squares,
 )
 
-# The interval votes in this many slices of equal length, so that one dense block of SNPs cannot outvote
-# the rest, and an exchanged tract or a recombinant flank is outvoted itself.
+# Tags are drawn from this many slices of equal length, so that one dense block of SNPs cannot outvote the
+# rest. The first slice, the last, and those between them are three zones, each with a vote.
 SLICES = 8
 _TAGS_PER_SLICE = 48
+# Its multiples, modulo 1, break ties evenly along the interval.
+_GOLDEN_RATIO = 1.618033988749895
 # A karyotype with a lower posterior probability is NA.
 MIN_CONFIDENCE = 0.9
 # Scores scatter about their group as Student's t: gene flux gives heavier tails than the normal's.
@@ -50,6 +51,10 @@ class Karyotypes:
     discrete: bool  # the samples do fall into groups
 
     @property
+    def carriers(self) -> int:
+        return int(np.count_nonzero(self.copies > 0))
+
+    @property
     def heterozygous(self) -> np.ndarray:
         return (self.copies > 0) & (self.copies < self.ploidy)
 
@@ -69,15 +74,10 @@ def choose_tags(r2: np.ndarray, coordinate: np.ndarray, samples: int) -> tuple[n
     peak = peak_r2(r2)
     rows = np.flatnonzero(r2 >= min(peak, max(peak / 4, chance_r2(samples))))
     slices = slice_of(coordinate[rows])
-    chosen = []
-    for number in range(SLICES):
-        here = np.flatnonzero(slices == number)
-        # Taking the very best of many good tags would favour those that repeat the axis's own errors.
-        good = here[r2[rows[here]] >= 0.7 * peak]
-        if len(good) < _TAGS_PER_SLICE:
-            good = np.sort(here[np.argsort(-r2[rows[here]], kind="stable")[:_TAGS_PER_SLICE]])
-        chosen.append(good[evenly(len(good), _TAGS_PER_SLICE)])
-    kept = np.concatenate(chosen)
+    # Taking the very best of many good tags would favour those that repeat the axis's own errors.
+    merit = np.minimum(r2[rows], 0.7 * peak) + 1e-4 * (np.arange(len(rows)) * _GOLDEN_RATIO % 1)
+    order = np.lexsort((-merit, slices))
+    kept = np.sort(order[np.arange(len(rows)) - np.searchsorted(slices, slices) < _TAGS_PER_SLICE])
     return rows[kept], slices[kept]
 
 
@@ -113,17 +113,30 @@ def score_samples(calls: np.ndarray, slices: np.ndarray, axis: np.ndarray) -> Sc
     """One round of weighted least squares: tags are fitted to `axis`, then samples to the tags."""
     fit = _regress(calls, axis)
     weight = fit.r2 / (1.1 - fit.r2)
-    member = (slices == np.unique(slices)[:, None]) * weight
+    zones = np.array([slices == 0, (slices > 0) & (slices < SLICES - 1), slices == SLICES - 1])
+    member = zones[zones.any(1)] * weight
     seen = member @ fit.called
     votes = (member / np.where(fit.r2 > 1e-6, fit.slope, np.inf)) @ fit.values / np.maximum(seen, 1e-9)
     seen /= np.maximum(member.sum(1, keepdims=True), 1e-9)
-    misfit = (seen * (votes - (axis - axis.mean())) ** 2).sum(1) / np.maximum(seen.sum(1), 1e-9)
-    say = 1 / (misfit / max(axis.var(), 1e-12) + 0.03)
+    say = _say(votes, seen, float(axis.var()))
     coverage = say @ seen / say.sum()
     combined = say @ (seen * votes) / np.maximum(say @ seen, 1e-9)
     best = fit.r2 >= 0.9 * peak_r2(fit.r2)
     level = np.where(fit.slope > 0, fit.level, 1 - fit.level)[best].mean()
     return Scores(level + np.abs(fit.slope[best]).mean() * combined, coverage)
+
+
+def _say(votes: np.ndarray, seen: np.ndarray, variance: float) -> np.ndarray:
+    """Each zone's weight: the inverse of its error, which is what it differs by from both of the others.
+
+    A double crossover swaps the middle and leaves the ends right; a recombinant flank spoils one end.
+    Agreement with the last round's axis would only entrench whichever zone was ahead.
+    """
+    if len(votes) < 3:
+        return np.ones(len(votes))
+    weight = seen.prod(0)
+    error = ((votes - votes[[1, 2, 0]]) * (votes - votes[[2, 0, 1]])) @ weight / max(weight.sum(), 1e-9)
+    return 1 / (np.maximum(error, 0) / max(variance, 1e-12) + 0.01)
 
 
 def genotype(calls: np.ndarray, slices: np.ndarray, axis: np.ndarray) -> Karyotypes:

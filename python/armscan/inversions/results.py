@@ -12,9 +12,7 @@ from armscan.inversions.dosage import centred, evenly, heterozygosity, is_inform
 from armscan.inversions.equilibrium import hardy_weinberg_p, karyotype_counts, main_counts
 from armscan.inversions.evidence import INTERVAL_SNPS, Piece
 from armscan.inversions.genome import Genome
-from armscan.inversions.karyotypes import peak_r2
 from armscan.inversions.linkage import r2_matrix, within_groups
-from armscan.inversions.search import tag_threshold
 from armscan.inversions.verdict import Finding
 from armscan.tables import cell, write_table
 
@@ -116,18 +114,15 @@ def _rows(genome: Genome, findings: Sequence[Finding]) -> list[_Row]:
     pieces.sort(key=lambda pair: (pair[1].arm, pair[1].start.position, pair[1].end.position, pair[0]))
     rows, events = [], {}
     for place, (number, piece) in enumerate(pieces, 1):
-        r2 = piece.r2[piece.inside]
-        good = np.flatnonzero(r2 >= tag_threshold(peak_r2(r2), genome.samples))
+        r2, good = piece.r2, piece.tags(genome.samples)
         # Equally good tags are taken from along the whole interval.
-        top = good[r2[good] >= r2.max(initial=0) - 1e-3]
+        top = good[r2[good] >= r2[good].max(initial=0) - 1e-3]
         rest = np.setdiff1d(good, top) if len(top) < _LISTED_TAGS else top[:0]
         top = top[evenly(len(top), _LISTED_TAGS)]
         leading = np.isin(np.arange(len(top)), evenly(len(top), _BEST_TAGS))
         best = np.r_[top[leading], top[~leading], rest[np.argsort(-r2[rest], kind="stable")]][:_LISTED_TAGS]
         event = events.setdefault(number, f"inv{place}")
-        rows.append(
-            _Row(f"inv{place}", event, findings[number], piece, intervals[number], best + piece.inside.start)
-        )
+        rows.append(_Row(f"inv{place}", event, findings[number], piece, intervals[number], best))
     return rows
 
 
@@ -156,7 +151,7 @@ def _listed(values: np.ndarray | Sequence[float]) -> str | None:
 
 def _summary(genome: Genome, row: _Row) -> tuple[object, ...]:
     evidence, piece = row.finding.evidence, row.piece
-    arm, karyotypes, r2 = genome.arms[piece.arm], evidence.event.karyotypes, piece.r2[piece.inside]
+    arm, karyotypes = genome.arms[piece.arm], evidence.event.karyotypes
     counts, seen = karyotype_counts(karyotypes.copies, karyotypes.ploidy), row.interval.heterozygosity
     groups = [seen[(karyotypes.copies == copies) & np.isfinite(seen)] for copies in range(len(counts))]
     measures = (evidence.linkage.overall, evidence.linkage.within, evidence.sharpness, evidence.ancestry.r2)
@@ -164,7 +159,7 @@ def _summary(genome: Genome, row: _Row) -> tuple[object, ...]:
         *(row.id, arm.chrom, piece.start.position, piece.end.position, row.finding.verdict),
         *(karyotypes.frequency, row.event, arm.name),
         *(piece.start.low, piece.start.high, piece.end.low, piece.end.high),
-        *(len(r2), np.count_nonzero(r2 >= tag_threshold(peak_r2(r2), genome.samples))),
+        *(len(piece.r2[piece.inside]), len(piece.tags(genome.samples))),
         *(counts.sum(), _listed(counts)),
         _listed([round(group.mean(), 4) if len(group) else np.nan for group in groups]),
         hardy_weinberg_p(main_counts(karyotypes.copies, karyotypes.ploidy)),

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscan.inversions.association import chance_r2
-from armscan.inversions.background import Background
+from armscan.inversions.background import Background, luck
 from armscan.inversions.boundaries import best_run
-from armscan.inversions.dosage import alt_frequency, centred, evenly, is_called, unit, unit_rows
-from armscan.inversions.genome import Genome, Stretch
+from armscan.inversions.dosage import alt_frequency, centred, evenly, is_called, quantile, unit, unit_rows
+from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
 from armscan.inversions.karyotypes import choose_tags, peak_r2, score_samples
 from armscan.inversions.missingness import missing_batch
 from armscan.inversions.seeds import Seed, component_seeds, partner_seeds
@@ -17,10 +17,14 @@ from armscan.inversions.seeds import Seed, component_seeds, partner_seeds
 # The search thins an arm to this many SNPs for each reach of ordinary LD, within a fixed memory.
 _SNPS_PER_REACH, _MIN_PANEL_SNPS, _PANEL_CELLS = 12, 4096, 1 << 23
 MIN_ARM_SNPS = 16
-# Tags must lie at this many places that ordinary LD does not link. Two or three may be a misplaced contig.
-MIN_PLACES = 4
+# Tags must lie at this many places that ordinary LD does not link. Two may be a misplaced contig.
+MIN_PLACES = 3
+# No extrapolated chance is trusted below this.
+_RAREST_CHANCE = 1e-6
 # Chance may give a candidate on one arm in this many.
-_ODDS = 1000
+ODDS = 1000
+# An axis that was fitted to the SNPs has a few times more tags than a shuffled one, whatever they hold.
+MIN_ENRICHMENT = 8
 # Axes this alike are one.
 SAME_AXIS_R2 = 0.8
 # Every clade of a cold spot is a long haplotype. Three allow for four arrangements in one place.
@@ -134,20 +138,29 @@ def shuffled_samples(samples: int, random: np.random.Generator) -> np.ndarray:
 
 
 def chance_rate(r2: np.ndarray, threshold: float) -> float:
-    """The share of unlinked SNPs that reach a threshold; never 0."""
-    return (np.count_nonzero(r2 >= threshold) + 1) / (r2.size + 2)
+    """The share of SNPs like these that reach a threshold. Beyond the sample, the tail is exponential."""
+    top = np.sort(r2, axis=None)[-21:]
+    if len(top) < 2:
+        return 0.5
+    scale = max(float(top[1:].mean() - top[0]), 1e-6)
+    tail = len(top) / r2.size * math.exp(-max(threshold - float(top[0]), 0) / scale)
+    return max(np.count_nonzero(r2 >= threshold) / r2.size, min(tail, 1 / r2.size), _RAREST_CHANCE)
 
 
-def tag_threshold(peak: float, samples: int) -> float:
-    return max(peak / 2, chance_r2(samples))
+def tag_threshold(peak: float, samples: int, null_r2: np.ndarray | None = None) -> float:
+    """The r2 that makes a SNP a tag. With few carriers, chance reaches higher than the normal theory says."""
+    chance = (
+        chance_r2(samples) if null_r2 is None else max(chance_r2(samples), quantile(null_r2, 0.999) + 1e-3)
+    )
+    return max(peak / 2, chance)
 
 
 def count_places(position: np.ndarray, reach: float) -> int:
-    """How many of these sorted positions lie more than `reach` apart, up to a count that settles any test."""
+    """How many of these sorted positions lie more than `reach` apart."""
+    following = np.searchsorted(position, position + reach, side="right").tolist()
     places = row = 0
-    while row < len(position) and places < 200:
-        places += 1
-        row = int(np.searchsorted(position, position[row] + reach, side="right"))
+    while row < len(following):
+        places, row = places + 1, following[row]
     return places
 
 
@@ -166,11 +179,11 @@ def _grow(panel: Panel, background: Background, seed: Seed, shuffles: np.ndarray
         first = max(0, rows.start - margin)
         r2 = (panel.values[first : rows.stop + margin] @ axis) ** 2
         run = slice(rows.start - first, rows.stop - first)
-        threshold = tag_threshold(peak_r2(r2[run]), samples)
+        threshold = tag_threshold(peak_r2(r2[run]), samples, null_r2)
         is_tag, by_chance = r2 >= threshold, chance_rate(null_r2, threshold)
         inside = min(is_tag[run].mean(), 0.9)
         others = len(r2) - (run.stop - run.start)
-        outside = max(by_chance, min((is_tag.sum() - is_tag[run].sum()) / max(others, 1), inside / 8))
+        outside = max(by_chance, 1e-4, min((is_tag.sum() - is_tag[run].sum()) / max(others, 1), inside / 8))
         if inside <= outside:
             return _Haplotype(axis, rows, np.empty(0, int), 0.0, stands_out=False)
         run = best_run(
@@ -183,8 +196,16 @@ def _grow(panel: Panel, background: Background, seed: Seed, shuffles: np.ndarray
         axis = unit(share)
     tagged = panel.position[rows][is_tag[run]]
     places = count_places(tagged, background.reach)
+    expected = by_chance * (rows.stop - rows.start)
     # The seed's own place is no evidence, and any of the arm's SNPs could have been the seed.
-    unlikely = surprise(places - 1, by_chance * (rows.stop - rows.start)) > math.log(_ODDS * len(panel.index))
-    long = tagged[-1] - tagged[0] >= background.min_span(float(share.mean()))
-    stands_out = bool(places >= MIN_PLACES and (unlikely or places >= 200) and long)
+    unlikely = surprise(places - 1, expected) > math.log(ODDS * len(panel.index))
+    # 1 for one carrier, and about k for k of many. A component of noise often rests on a sample or two.
+    carriers = 1 / float(np.sum(axis**4))
+    stands_out = bool(
+        places >= MIN_PLACES
+        and carriers >= MIN_CARRIERS - 1
+        and unlikely
+        and len(tagged) >= MIN_ENRICHMENT * expected
+        and tagged[-1] - tagged[0] >= background.min_span(float(share.mean())) * luck(2 * carriers)
+    )
     return _Haplotype(axis, rows, tags, float(r2[run][is_tag[run]].sum()), stands_out)

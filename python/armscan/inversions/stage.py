@@ -16,11 +16,12 @@ from armscan.inversions.background import Background, survey
 from armscan.inversions.events import event_of, gather_events, scattered_candidates, with_all_pieces
 from armscan.inversions.evidence import examine
 from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
+from armscan.inversions.listing import listed
 from armscan.inversions.parts import FORMAT_VERSION, read_parts, write_part
 from armscan.inversions.regions import Region, asaph_candidate, parse_regions, region_event
 from armscan.inversions.results import write_findings, write_genome_pca
 from armscan.inversions.search import Candidate, search_arm, why_not_searched
-from armscan.inversions.verdict import judge, listed
+from armscan.inversions.verdict import judge
 from armscan.outputs import output_directory
 from armscan.parallel import ordered_map, thread_count
 from armscan.progress import tracked
@@ -171,7 +172,8 @@ def _conclude(
     events += [region_event(genome, background, region) for region in regions]
     inner = max(1, threads // max(len(events), 1))
     examined = ordered_map(lambda event: examine(genome, background, event, rivals, inner), events, threads)
-    findings = listed([judge(evidence) for evidence in tracked("Judging inversions", examined, len(events))])
+    findings = [judge(evidence) for evidence in tracked("Judging inversions", examined, len(events))]
+    findings = listed(genome, background, findings)
     write_findings(folder, genome, findings)
     document = {
         "format": FORMAT_VERSION,

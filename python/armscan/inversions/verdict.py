@@ -1,25 +1,32 @@
 """An inversion, or which look-alike: each test in turn, with its reason in words."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from armscan.inversions.equilibrium import hardy_weinberg_p, main_counts
+from armscan.inversions.equilibrium import hardy_weinberg_p, main_counts, mates_at_random
 from armscan.inversions.evidence import Evidence
 from armscan.inversions.genome import MIN_CARRIERS
 from armscan.inversions.missingness import BATCH_EXCESS
 
 # Chromosomes of one arrangement recombine freely, which leaves an excess r2 of a few hundredths across
-# the shortest candidate. A stretch that hardly recombines keeps a tenth or more.
+# the shortest candidate. A stretch that hardly recombines keeps a tenth or more. Half of this
+# is enough if it is also most of the LD over all samples.
 MAX_WITHIN_LD = 0.05
 # Halfway between a breakpoint's 1 and a population in between's 0.
 _MIN_HETEROZYGOTE_EXCESS = 0.5
 # Between a breakpoint's 1 and the 0.3 of a fraying haplotype.
 MIN_SHARPNESS = 0.6
-# Recombination varies along a genome, so a call needs this many times the span that is listed.
-_SPAN_MARGIN = 1.5
+# Recombination varies along a genome, so a call needs a multiple of the span that is listed: the first
+# with clean ends, which ordinary haplotypes hardly ever have, rising to the second at MIN_SHARPNESS.
+_SPAN_MARGINS = (1.75, 5.0)
+_CLEAN_SHARPNESS = 0.9
+# An axis that no SNP follows this closely is no haplotype.
+MIN_PEAK = 0.5
+# Places that must hold tags. Where a stronger candidate already keeps haplotypes long, their length is no
+# evidence of another rearrangement, and it takes many tags to show a distinct arrangement.
+_MIN_CALLED_PLACES, _MIN_NESTED_PLACES = 5, 12
 # The heterogametic sex makes up at least this share of a cohort with both.
 _MIN_SEX_SHARE = 0.25
 
@@ -57,7 +64,7 @@ def _missing(evidence: Evidence) -> tuple[str, str] | None:
     two_groups = np.count_nonzero(np.bincount(karyotypes.copies + 1)[1:]) < 3
     if evidence.event.source == "missing" or (two_groups and evidence.missing_gap >= BATCH_EXCESS):
         return "missing_data", (
-            f"A group of {np.count_nonzero(karyotypes.copies > 0)} samples differs from the rest by "
+            f"A group of {karyotypes.carriers} samples differs from the rest by "
             f"{evidence.missing_gap:.0%} in its share of missing calls: a batch, a deletion or a sex chromosome."
         )
     return None
@@ -91,11 +98,8 @@ def _structure(evidence: Evidence) -> tuple[str, str] | None:
 
 
 def _no_groups(evidence: Evidence) -> tuple[str, str] | None:
-    karyotypes = evidence.event.karyotypes
-    if not karyotypes.discrete:
+    if not evidence.event.karyotypes.discrete:
         return "unresolved", "The samples do not fall into evenly spaced groups."
-    if np.count_nonzero(karyotypes.copies > 0) < MIN_CARRIERS and evidence.event.source == "scan":
-        return "unresolved", f"Fewer than {MIN_CARRIERS} samples carry the haplotype, as relatives might."
     return None
 
 
@@ -124,7 +128,8 @@ def _sex_linked(evidence: Evidence) -> tuple[str, str] | None:
 
 
 def _cold(evidence: Evidence) -> tuple[str, str] | None:
-    if evidence.linkage.within > MAX_WITHIN_LD:
+    within, overall = evidence.linkage.within, evidence.linkage.overall
+    if within > MAX_WITHIN_LD or within > max(MAX_WITHIN_LD / 2, overall / 2):
         return "low_recombination", (
             f"Long-range LD remains within a homokaryotype (r2 {evidence.linkage.within:.2f}), so "
             "recombination is rare here in every sample, not only in heterokaryotypes."
@@ -135,53 +140,31 @@ def _cold(evidence: Evidence) -> tuple[str, str] | None:
 
 
 def _doubtful(evidence: Evidence) -> tuple[str, str] | None:
-    """Tests of the interval itself, which a region that the user vouches for need not pass."""
     event = evidence.event
-    if event.source == "region":
-        return None
-    if not evidence.sharpness >= MIN_SHARPNESS:
+    if evidence.peak < MIN_PEAK:
+        return "unresolved", f"No SNP tags the groups well: the best have an r2 of {evidence.peak:.2f}."
+    if evidence.sharpness < MIN_SHARPNESS:
         return "unresolved", (
             "The haplotype frays towards its ends, as after a sweep, introgression or recent common "
             "ancestry, where an inversion's stops at a breakpoint."
         )
-    if event.span < _SPAN_MARGIN * evidence.min_span:
+    # A given region's ends are taken on trust, but its haplotype must still be a long one.
+    given = event.source == "region"
+    sharpness = 1.0 if given else np.nan_to_num(evidence.sharpness, nan=MIN_SHARPNESS)
+    margin = float(np.interp(-sharpness, (-_CLEAN_SHARPNESS, -MIN_SHARPNESS), _SPAN_MARGINS))
+    span = evidence.tagged_span if given else event.span
+    if span < margin * evidence.min_span:
         return "unresolved", (
-            f"At {_bases(event.span)} it could be an ordinary long haplotype; a call at this frequency "
-            f"needs {_bases(_SPAN_MARGIN * evidence.min_span)}."
+            f"A haplotype of {_bases(span)} could be an ordinary one: with these ends and "
+            f"{event.karyotypes.carriers} carriers, a call needs {_bases(margin * evidence.min_span)}."
         )
-    counts = main_counts(event.karyotypes.copies, event.karyotypes.ploidy)
-    if math.isnan(evidence.ancestry.r2) and not (counts[2:].any() and hardy_weinberg_p(counts) >= 0.001):
+    if evidence.places < (_MIN_NESTED_PLACES if evidence.nested else _MIN_CALLED_PLACES):
+        other = "a lineage of the stronger haplotype here" if evidence.nested else "misplaced contigs"
+        return "unresolved", f"Its tags lie at only {evidence.places} places, too few to rule out {other}."
+    unflanked = math.isnan(evidence.ancestry.r2) and not given
+    if unflanked and not mates_at_random(event.karyotypes.copies, event.karyotypes.ploidy):
         return (
             "unresolved",
             "No SNPs lie outside it, so populations, hybrids or a family would look the same.",
         )
     return None
-
-
-def listed(findings: Sequence[Finding]) -> list[Finding]:
-    """Every inversion and given region, and one look-alike for each place. `findings` are strongest first."""
-    kept: list[Finding] = []
-    for finding in sorted(findings, key=lambda finding: finding.evidence.event.source != "region"):
-        if finding.evidence.event.source in ("region", "asaph") or not any(
-            _repeats(finding, f) for f in kept
-        ):
-            kept.append(finding)
-    return kept
-
-
-def _repeats(finding: Finding, stronger: Finding) -> bool:
-    event, other = finding.evidence.event, stronger.evidence.event
-    if finding.verdict == stronger.verdict == "structure" and event.likeness(other) > 0.5:
-        return True
-    if event.shared(other) < event.span / 2:
-        return False
-    if event.likeness(other) > 0.8:
-        return finding.verdict != "inversion" or stronger.verdict == "inversion"
-    if stronger.verdict in ("structure", "missing_data"):
-        return finding.verdict == stronger.verdict
-    if finding.verdict != "inversion":
-        return finding.verdict != "missing_data"
-    # A rare arrangement seldom meets itself, so each of its lineages keeps the whole length too.
-    nested = np.mean(other.karyotypes.share[event.karyotypes.copies > 0] > 0.1) > 0.95
-    lineage = nested and event.karyotypes.frequency < other.karyotypes.frequency
-    return bool(lineage and event.shared(other) > 0.8 * max(event.span, other.span))
