@@ -10,6 +10,7 @@ process SCAN {
     path store
     path fit
     val device
+    val seed
     val code
 
     output:
@@ -18,7 +19,7 @@ process SCAN {
     script:
     """
     armscan scan ${store} ${model} --outdir ${population}.scan --fit ${fit} \\
-        ${options(population: population, device: device, threads: task.cpus)}
+        ${options(population: population, device: device, seed: seed, threads: task.cpus)}
     """
 
     stub:

@@ -7,7 +7,6 @@ process SIMULATE {
     input:
     tuple val(model), val(shards), val(shard)
     path fit
-    val network
     val seed
     val code
 
@@ -17,7 +16,7 @@ process SIMULATE {
     script:
     """
     armscan simulate ${fit} --outdir shard${shard} \\
-        ${options(model: model, shard: shard, network: network, seed: seed, threads: task.cpus)}
+        ${options(model: model, shard: shard, seed: seed, threads: task.cpus)}
     """
 
     stub:

@@ -2,7 +2,7 @@ include { options ; words } from '../workflow/shell'
 
 process TRAIN {
     tag "${model}"
-    label 'threaded'
+    label 'serial'
     label 'accelerated'
 
     input:

@@ -28,7 +28,7 @@ workflow SWEEPS {
             (0..<planned.shards).collect { shard -> [planned.id, planned.shards, shard] }
         }
     }
-    simulations = SIMULATE(shards, fit, settings.network, settings.seed, code)
+    simulations = SIMULATE(shards, fit, settings.seed, code)
         .map { id, count, shard, folder -> [groupKey(id, count), [shard, folder]] }
         .groupTuple()
         .map { id, rows -> [id.toString(), rows.toSorted { row -> row[0] }.collect { row -> row[1] }] }
@@ -36,7 +36,7 @@ workflow SWEEPS {
 
     paired = model ? populations.map { row -> row + [model] } : populations.combine(trained, by: 0)
     calibrated = CALIBRATE(paired.map { row -> row.tail() }, fit, settings.device, settings.seed, code)
-    scans = SCAN(calibrated, store, fit, settings.device, code)
+    scans = SCAN(calibrated, store, fit, settings.device, settings.seed, code)
         .toSortedList { a, b -> a[0] <=> b[0] }
         .map { rows -> rows.collect { row -> row[1] } }
 

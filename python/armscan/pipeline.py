@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from armscan.errors import InputError
 from armscan.genotypes.ingest import ingest
@@ -12,6 +13,7 @@ from armscan.outputs import check_output, scratch_directory
 from armscan.parallel import thread_count
 from armscan.report.genes import check_genes
 from armscan.report.stage import RESULT_FILES, report
+from armscan.sweeps.architecture import Architecture
 from armscan.tables import read_json
 
 File = str | Path
@@ -52,6 +54,7 @@ def run(
     files = cohort | {"genes": genes, "genetic_map": genetic_map, "model": model}
     _check_options(files, only, fdr, seed)
     thread_count(threads)
+    Architecture.named(network)
     check_output(outdir, RESULT_FILES)
     check_installation(only=only, model=model, device=device)
     # Names without their folders: a report is shared, and its author's paths should not go with it.
@@ -126,7 +129,7 @@ def _scan_populations(
     plan = read_json(fit / "plan.json")
     for name in [] if given else [model["id"] for model in plan["models"]]:
         simulations, trained = work / f"{name}.simulations", work / f"{name}.trained"
-        sweeps.simulate(fit, simulations, model=name, network=network, seed=seed, threads=threads)
+        sweeps.simulate(fit, simulations, model=name, seed=seed, threads=threads)
         sweeps.train([simulations], trained, network=network, device=device, seed=seed, threads=threads)
         sweeps.export(trained, work / f"{name}.exported")
     scans = []
@@ -134,9 +137,8 @@ def _scan_populations(
         name = population["id"]
         model = given or work / f"{population['model']}.exported" / "model.onnx"
         calibrated, scan = work / f"{name}.calibrated", work / f"{name}.scan"
-        sweeps.calibrate(model, fit, calibrated, population=name, device=device, seed=seed, threads=threads)
-        sweeps.scan(
-            store, calibrated / "model.onnx", scan, fit=fit, population=name, device=device, threads=threads
-        )
+        shared: dict[str, Any] = {"population": name, "device": device, "seed": seed, "threads": threads}
+        sweeps.calibrate(model, fit, calibrated, **shared)
+        sweeps.scan(store, calibrated / "model.onnx", scan, fit=fit, **shared)
         scans.append(scan)
     return scans

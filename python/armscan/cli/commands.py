@@ -54,7 +54,7 @@ def run(
         threads=threads,
         workdir=workdir,
     )
-    print_summary(outdir, only)
+    print_summary(outdir)
 
 
 def demo(outdir: o.Outdir = Path("demo"), seed: o.Seed = 1) -> None:
@@ -207,4 +207,4 @@ def report(
         only=only,
         options=recorded,
     )
-    print_summary(outdir, only)
+    print_summary(outdir)

@@ -9,16 +9,16 @@ from armscan.cli.terminal import printable
 MOST_LINES = 8
 
 
-def print_summary(results: Path, only: str | None) -> None:
-    print(printable("\n".join(_lines(results, only))))
+def print_summary(results: Path) -> None:
+    print(printable("\n".join(_lines(results))))
 
 
-def _lines(results: Path, only: str | None) -> Iterator[str]:
+def _lines(results: Path) -> Iterator[str]:
     from armscan.tables import NA, read_json, read_table
 
     summary = read_json(results / "summary.json")
     yield f"Kept {summary['records']['kept']:,} of {summary['records']['read']:,} records."
-    if only != "inversions":
+    if (results / "sweeps.tsv").exists():
         sweeps = sorted(read_table(results / "sweeps.tsv"), key=lambda row: float(row["q_value"]))
         yield f"Sweeps: {len(sweeps) or 'none'}"
         yield from _first(
@@ -28,7 +28,7 @@ def _lines(results: Path, only: str | None) -> Iterator[str]:
                 for row in sweeps
             ]
         )
-    if only != "sweeps":
+    if (results / "inversions.tsv").exists():
         candidates = read_table(results / "inversions.tsv")
         called = [row for row in candidates if row["verdict"] == "inversion"]
         others = len(candidates) - len(called)

@@ -1,7 +1,7 @@
 """The stages of the sweep scan."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -11,9 +11,21 @@ from armscan.cli import options as o
 Fit = Annotated[Path, o.folder_argument("FIT", "Folder from `armscan fit`.")]
 Model = Annotated[Path, Argument(metavar="MODEL.onnx", help="From `armscan export` or `armscan calibrate`.")]
 Simulations = Annotated[
-    list[Path], Argument(metavar="SIMULATIONS", help="Folders from `armscan simulate`, or ms files.")
+    list[str],
+    Argument(
+        metavar="SIMULATIONS", help="Folders from `armscan simulate`, or CLASS=FILE for ms and .trees files."
+    ),
 ]
-Population = Annotated[str, Option(metavar="ID", help="A population's id in the fit's plan.json.")]
+Length = Annotated[float | None, Option(metavar="BASES", help="The length of an ms file's regions.")]
+Recipe = Annotated[
+    Literal["fast", "paper"], Option(help="paper: 100 epochs in batches of 8, at a fixed rate.")
+]
+Epochs = Annotated[
+    int | None, Option(metavar="N", help="Passes over the simulations.  [default: the recipe's]")
+]
+Population = Annotated[
+    str, Option(metavar="ID", help="A population's name, or its id in the fit's plan.json.")
+]
 
 
 def fit(
@@ -38,30 +50,70 @@ def fit(
 
 
 def simulate(
-    fit: Fit,
     outdir: o.Outdir,
+    fit: Annotated[Path | None, o.folder_argument("FIT", "Folder from `armscan fit`.")] = None,
     model: Annotated[str, Option(metavar="ID", help="A model's id in the fit's plan.json.")] = "m1",
+    scenario: Annotated[
+        str | None, Option(metavar="D1..D6", help="Simulate this scenario of the FAST-NN paper, with no fit.")
+    ] = None,
+    simulations: Annotated[int | None, Option(metavar="N", help="Regions in all shards together.")] = None,
     shard: Annotated[
         int | None, Option(metavar="I", min=0, help="Write only this shard, from 0.  [default: all]")
     ] = None,
-    network: o.Network = "wide",
     seed: o.Seed = 1,
     threads: o.Threads = None,
 ) -> None:
-    """Simulate neutral and swept regions that resemble the cohort."""
-    armscan.simulate(fit, outdir, model=model, shard=shard, network=network, seed=seed, threads=threads)
+    """Simulate neutral and swept regions to train on."""
+    armscan.simulate(
+        fit,
+        outdir,
+        model=model,
+        shard=shard,
+        scenario=scenario,
+        simulations=simulations,
+        seed=seed,
+        threads=threads,
+    )
 
 
 def train(
     simulations: Simulations,
     outdir: o.Outdir,
     network: o.Network = "wide",
+    layers: Annotated[int | None, Option(metavar="N", help="fast-nn: blocks.  [default: 3]")] = None,
+    channels: Annotated[int | None, Option(metavar="N", help="fast-nn: channels.  [default: 80]")] = None,
+    kernel: Annotated[int | None, Option(metavar="N", help="fast-nn: kernel width.  [default: 2]")] = None,
+    stride: Annotated[int | None, Option(metavar="N", help="fast-nn: stride.  [default: 1]")] = None,
+    window: Annotated[int | None, Option(metavar="SNPS", help="fast-nn: window.  [default: 128]")] = None,
+    fusion: Annotated[
+        Literal["early", "late", "none"] | None,
+        Option(help="fast-nn: where distances enter.  [default: early]"),
+    ] = None,
+    recipe: Recipe = "fast",
+    epochs: Epochs = None,
+    length: Length = None,
     device: o.Device = "auto",
     seed: o.Seed = 1,
     threads: o.Threads = None,
 ) -> None:
     """Train a network on simulations, keeping its best epoch."""
-    armscan.train(simulations, outdir, network=network, device=device, seed=seed, threads=threads)
+    armscan.train(
+        simulations,
+        outdir,
+        network=network,
+        layers=layers,
+        channels=channels,
+        kernel=kernel,
+        stride=stride,
+        window=window,
+        fusion=fusion,
+        recipe=recipe,
+        epochs=epochs,
+        length=length,
+        device=device,
+        seed=seed,
+        threads=threads,
+    )
 
 
 def export(
@@ -75,11 +127,12 @@ def evaluate(
     model: Model,
     simulations: Simulations,
     outdir: o.Outdir,
+    length: Length = None,
     device: o.Device = "auto",
     threads: o.Threads = None,
 ) -> None:
     """Measure accuracy, confusion and ROC on held-out simulations."""
-    armscan.evaluate(model, simulations, outdir, device=device, threads=threads)
+    armscan.evaluate(model, simulations, outdir, length=length, device=device, threads=threads)
 
 
 def calibrate(
@@ -96,13 +149,27 @@ def calibrate(
 
 
 def scan(
-    store: Annotated[Path, Argument(metavar="STORE", help="Folder from `armscan ingest`, or an ms file.")],
+    store: Annotated[
+        Path, Argument(metavar="STORE", help="Folder from `armscan ingest`, or an ms or .trees file.")
+    ],
     model: Model,
     outdir: o.Outdir,
     fit: o.Fit = None,
     population: Population = "p1",
+    length: Length = None,
     device: o.Device = "auto",
+    seed: o.Seed = 1,
     threads: o.Threads = None,
 ) -> None:
     """Score a population's genome, and find its swept regions."""
-    armscan.scan(store, model, outdir, fit=fit, population=population, device=device, threads=threads)
+    armscan.scan(
+        store,
+        model,
+        outdir,
+        fit=fit,
+        population=population,
+        length=length,
+        device=device,
+        seed=seed,
+        threads=threads,
+    )
