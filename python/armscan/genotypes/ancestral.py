@@ -14,6 +14,7 @@ from armscan.genotypes.names import match_contigs
 from armscan.genotypes.store import SITE
 
 _CHUNK_BYTES = 4 << 20
+_LONGEST_TITLE = 1 << 20
 # Ensembl's ancestral genomes: >ANCESTOR_for_chromosome:GRCh38:2:1:242193529:1
 _ENSEMBL = re.compile(r"ANCESTOR_for_\w+:[^:]*:([^:]+):")
 
@@ -27,15 +28,16 @@ def _pieces(path: Path) -> Iterator[str | bytes]:
                 f"{path}, line 1: a FASTA file starts with '>'. Give the ancestral genome as FASTA."
             )
         while data:
-            letters, *records = data.split(b">")
-            yield letters
-            for index, record in enumerate(records, 1):
-                title, newline, letters = record.partition(b"\n")
-                if not newline and index == len(records):
-                    title += handle.readline(_CHUNK_BYTES)
-                name = "".join(title.decode().split()[:1])
+            at = 0
+            while (mark := data.find(b">", at)) >= 0:
+                yield data[at:mark]
+                at = data.find(b"\n", mark) + 1 or len(data)
+                title = data[mark + 1 : at]
+                if not title.endswith(b"\n"):
+                    title += handle.readline(_LONGEST_TITLE)
+                name = "".join(title.decode(errors="replace").split()[:1])
                 yield ensembl[1] if (ensembl := _ENSEMBL.match(name)) else name
-                yield letters
+            yield data[at:]
             data = handle.read(_CHUNK_BYTES)
 
 
@@ -69,7 +71,8 @@ def polarise(
                     raise InputError(f"{fasta} has two sequences named {name!r}. Keep one.")
                 if positions[-1] >= length:
                     raise InputError(
-                        f"{fasta}: {name!r} has {length:,} bases, but there is a SNP at {positions[-1] + 1:,}. "
+                        f"{fasta}: {name!r} has {length:,} bases, but there is a SNP at "
+                        f"{positions[-1] + 1:,}. "
                         "Give the whole ancestral genome, in the coordinates of the variant files' assembly."
                     )
                 sites["ancestral"] = np.select([bases == sites["ref"], bases == sites["alt"]], [0, 1], -1)

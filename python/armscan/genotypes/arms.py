@@ -47,12 +47,8 @@ def named_arms(
     """The rows of an arms file, checked and sorted: their stretches (genome keys) and names."""
     if not names:
         raise InputError(f"{path} holds no arm. Give a row for each: contig, start, end and name.")
-    rows = sorted(
-        {
-            (*stretch, name): line
-            for stretch, name, line in zip(stretches.tolist(), names, lines, strict=True)
-        }.items()
-    )
+    starts, ends = stretches.T.tolist()
+    rows = sorted(dict(zip(zip(starts, ends, names, strict=True), lines, strict=True)).items())
     seen: dict[str, int] = {}
     for index, ((start, end, name), line) in enumerate(rows):
         if index and start <= rows[index - 1][0][1]:

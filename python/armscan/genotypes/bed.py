@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from armscan.genotypes.side_files import SEPARATORS, heading, lines_of, split_ce
 # R writes 1e+05, and pandas 100000.0. Three decimals may be a thousands separator, and are refused.
 _WHOLE = re.compile(r"\d+\.0{1,2}|\d+(\.\d+)?[eE]\+?\d{1,2}")
 _GROUPED = re.compile(r"\d{1,3}([,' \xa0\u202f]\d{3})+")
-_NUMERIC = re.compile(r"[-+]?\d[\d.,' eE+]*")
+_NUMERIC = re.compile(r"[-+]?\d[\d.'eE+]*")
 _NOT_DATA = re.compile(r'"?(#|(track|browser)\s)')
 _HEADINGS = (
     ("chrom", "chr", "chromosome", "contig", "scaffold", "seqnames"),
@@ -37,7 +38,7 @@ class Bed:
 
 def read_bed(path: Path, ranks: dict[str, int]) -> Bed:
     contigs: dict[str, int] = {}
-    values, names = array("q"), []
+    values, names = array("q"), list[str]()
     separator, order, unread = "\t", [0, 1, 2, 3], 0
     for number, line in lines_of(path):
         cells = split_cells(line, separator)
@@ -52,7 +53,7 @@ def read_bed(path: Path, ranks: dict[str, int]) -> Bed:
             separator = next((other for other in splits if _row(splits[other], order)), separator)
             row = _row(splits[separator], order)
         if row is None:
-            if names or any(sum(bool(_NUMERIC.fullmatch(c)) for c in cs[1:3]) == 2 for cs in splits.values()):
+            if names or _is_meant_as_row(line, ranks):
                 raise _not_bed(path, number, line)
             unread = unread or number
             continue
@@ -74,6 +75,13 @@ def read_bed(path: Path, ranks: dict[str, int]) -> Bed:
     warnings = [f"{path.name} names contigs that the variant files lack: {some(unknown)}."] if unknown else []
     stretches = genome_key(rank[known, None], table[known, 1:3])
     return Bed(stretches, [names[row] for row in known], table[known, 3], warnings)
+
+
+def _is_meant_as_row(line: str, contigs: Collection[str]) -> bool:
+    """Whether a line above the first row is a faulty one, which must not pass for a title."""
+    first, *rest = re.split(r"[\s,;:]+", line.replace('"', "").strip())
+    is_contig = any(name in contigs for name in (first, f"chr{first}", first.removeprefix("chr")))
+    return is_contig or sum(bool(_NUMERIC.fullmatch(cell)) for cell in rest[:2]) == 2
 
 
 def _not_bed(path: Path, number: int, line: str) -> InputError:

@@ -4,11 +4,22 @@ import numpy as np
 
 from armscan.genotypes import fields as vcf
 from armscan.genotypes import records
-from armscan.genotypes.fields import CHROM, FILTER, FIRST_SAMPLE, FORMAT, INFO, NEWLINE, POS, REF, RETURN
+from armscan.genotypes.fields import (
+    CHROM,
+    FILTER,
+    FIRST_SAMPLE,
+    FORMAT,
+    INFO,
+    NEWLINE,
+    POS,
+    REF,
+    RETURN,
+    SPACE,
+)
 from armscan.genotypes.header import Header
 from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, code_buffer, longest_row, pack_row
 from armscan.genotypes.records import NO_BASE, Block
-from armscan.genotypes.simd import LANES, four_bytes, lowest_bit, matches
+from armscan.genotypes.simd import LANES, four_bytes, integer, lowest_bit, matches
 from armscan.jit import kernel
 
 PADDING = 2 * LANES
@@ -17,7 +28,7 @@ MAX_ALLELES = 65_535
 # Three other bases, and NO_BASE.
 _ROWS_A_RECORD = 4
 _PASS, _COLUMN_LINE, _HASH = vcf.word(b"PASS"), vcf.word(b"#CHR"), ord("#")
-_FINE, _COLUMNS, _POSITION, _CALL, _SECOND_HEADER, _ALLELES = range(6)
+_FINE, _COLUMNS, _POSITION, _CALL, _SECOND_HEADER, _ALLELES, _INDENTED = range(7)
 _LINES, _RECORDS, _CONTIGS, _ROWS, _WORDS, _SPANS, _AT, _SAMPLE = range(8)
 
 
@@ -86,11 +97,13 @@ def _explain(fault: int, line: str, header: Header, column: int) -> str:
         )
     if fault == _POSITION:
         return (
-            f"CHROM is {values[CHROM][:40]!r} and POS is {values[POS][:40]!r}. A record needs a contig's name "
-            f"and a whole number up to {records.MAX_POSITION:,}. Correct the line, or write the file again."
+            f"CHROM is {values[CHROM][:40]!r} and POS is {values[POS][:40]!r}. POS must be a whole number "
+            f"up to {records.MAX_POSITION:,}. Correct the line, or write the file again."
         )
     if fault == _SECOND_HEADER:
         return "a second header names other samples, or another order. Give each VCF as a file of its own."
+    if fault == _INDENTED:
+        return "it starts with white space, not with a contig's name. Correct the line."
     if fault == _ALLELES:
         return f"it has more than {MAX_ALLELES:,} alleles, which is the limit. Remove the record."
     return (
@@ -124,28 +137,29 @@ def _decode_lines(
     wanted = FIRST_SAMPLE + width
     while at < stop:
         totals[_AT] = at
-        if text[at] == _HASH or text[at] == NEWLINE or text[at] == RETURN:
+        if text[at] == _HASH or text[at] <= SPACE:
             start = at
             while not matches(text, at, NEWLINE):
                 at += LANES
             at += lowest_bit(matches(text, at, NEWLINE)) + 1
-            if text[start] == RETURN and at > start + 2:
-                return _COLUMNS
+            for k in range(start, start if text[start] == _HASH else at):
+                if text[k] > SPACE:
+                    return _INDENTED
             if four_bytes(text, start) == _COLUMN_LINE:
                 for k in range(len(column_line)):
                     if text[start + k] != column_line[k]:
                         return _SECOND_HEADER
-                if text[start + len(column_line)] > RETURN:
+                if text[start + len(column_line)] > SPACE:
                     return _SECOND_HEADER
             totals[_LINES] += 1
             continue
 
         starts[0] = at
-        found, at = vcf.split_fields(text, starts, np.int64(0), np.int64(FIRST_SAMPLE))
+        found, at = vcf.split_fields(text, starts, integer(0), integer(FIRST_SAMPLE))
         if at:
             return _COLUMNS
         position, end = vcf.whole_number(text, starts[POS])
-        if position < 0 or end != starts[POS + 1] - 1 or starts[POS] == starts[CHROM] + 1:
+        if position < 0 or end != starts[POS + 1] - 1:
             return _POSITION
         alleles, other = vcf.read_alleles(text, starts, bases)
         if alleles > MAX_ALLELES:
@@ -157,7 +171,7 @@ def _decode_lines(
         if plain:
             at = end + 1 + (text[end] == RETURN)
             plain = text[at - 1] == NEWLINE and vcf.read_plain_calls(
-                text, starts[FIRST_SAMPLE], width, alleles - 1, codes if in_order else file_codes
+                text, starts[FIRST_SAMPLE], width, codes if in_order else file_codes
             )
         if not plain:
             found, at = vcf.split_fields(text, starts, found, wanted + 1)
@@ -182,8 +196,7 @@ def _decode_lines(
         passed = length == 0 or (length == 1 and text[starts[FILTER]] == vcf.DOT)
         passed |= length == 4 and four_bytes(text, starts[FILTER]) == _PASS
         first_row, highest, has_snp = totals[_ROWS], alleles - 1, False
-        # Allele 0 stands in where there is no ALT, since the calls still say whether the site was callable.
-        for allele in range(min(1, alleles - 1), alleles if passed and place >= 0 else 0):
+        for allele in range(1, alleles if passed and place >= 0 else 0):
             base = bases[allele]
             has_snp |= base != 0 and base != NO_BASE
             repeated = False

@@ -9,7 +9,7 @@ from armscan.errors import InputError
 
 
 def read_into(path: Path, descriptor: int, offset: int, target: np.ndarray) -> None:
-    view = memoryview(target.view(np.uint8))
+    view = target.view(np.uint8).data
     while view:
         count = os.preadv(descriptor, [view], offset)
         if not count:

@@ -8,10 +8,10 @@ import numpy as np
 
 from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE
 from armscan.genotypes.records import MAX_POSITION, NO_BASE
-from armscan.genotypes.simd import LANES, four_bytes, lowest_bit, matches
+from armscan.genotypes.simd import LANES, four_bytes, integer, lowest_bit, matches
 from armscan.jit import kernel
 
-TAB, NEWLINE, RETURN, DOT, ZERO, COLON, SEMICOLON, COMMA, SLASH, BAR, LESS = b"\t\n\r.0:;,/|<"
+TAB, NEWLINE, RETURN, SPACE, DOT, ZERO, COLON, SEMICOLON, COMMA, SLASH, BAR, LESS = b"\t\n\r .0:;,/|<"
 A, C, G, T, N = b"ACGTN"
 UPPER_CASE = 0xDF
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT, FIRST_SAMPLE = range(10)
@@ -43,9 +43,11 @@ def split_fields(text: np.ndarray, starts: np.ndarray, found: int, wanted: int) 
                 return found, 0
             tabs &= tabs - 1
         if newlines:
-            end = at + lowest_bit(newlines)
-            starts[found + 1] = end if end > starts[found] and text[end - 1] == RETURN else end + 1
-            return found + 1, end + 1
+            end = newline = at + lowest_bit(newlines)
+            while end > starts[found] and (text[end - 1] == RETURN or text[end - 1] == SPACE):
+                end -= 1
+            starts[found + 1] = end + 1
+            return found + 1, newline + 1
         at += LANES
 
 
@@ -77,7 +79,9 @@ def read_alleles(text: np.ndarray, starts: np.ndarray, bases: np.ndarray) -> tup
     at, stop = starts[ALT], starts[ALT + 1] - 1
     alleles, other = 1, False
     if at == stop or (stop == at + 1 and text[at] == DOT):
-        return alleles, other
+        # The specification's own valid files call allele 1 where there is no ALT.
+        bases[1] = NO_BASE
+        return 2, other
     while at <= stop and alleles < len(bases):
         end = at
         while end < stop and text[end] != COMMA:
@@ -86,9 +90,8 @@ def read_alleles(text: np.ndarray, starts: np.ndarray, bases: np.ndarray) -> tup
         for k in range(1, length if base else 0):
             if (text[at + k] ^ text[ref + k]) & UPPER_CASE:
                 base = 0
-        if (end == at + 1 and (text[at] == NO_BASE or (length == 1 and text[at] & UPPER_CASE == N))) or (
-            text[at] == LESS and (text[at + 1] == NO_BASE or four_bytes(text, at) == _NON_REF)
-        ):
+        absent = end == at + 1 and (text[at] == NO_BASE or (length == 1 and text[at] & UPPER_CASE == N))
+        if absent or (text[at] == LESS and (text[at + 1] == NO_BASE or four_bytes(text, at) == _NON_REF)):
             base = NO_BASE
         other |= base == 0
         bases[alleles] = 0 if base == base_at(text, ref) else base
@@ -125,7 +128,7 @@ def read_format(text: np.ndarray, at: int, stop: int) -> tuple[int, int, int]:
     while at < stop:
         key, size = 0, 0
         while at < stop and text[at] != COLON:
-            key |= np.int64(text[at]) << 8 * min(size, 4)
+            key |= integer(text[at]) << 8 * min(size, 4)
             size += 1
             at += 1
         genotype = place if key == _GT_KEY else genotype
@@ -146,8 +149,8 @@ def subfield(text: np.ndarray, at: int, stop: int, place: int) -> int:
 
 
 @kernel
-def read_plain_calls(text: np.ndarray, at: int, columns: int, highest: int, codes: np.ndarray) -> bool:
-    """Decode columns that are all like 0/1, with no allele above `highest` (0 or 1), or return False.
+def read_plain_calls(text: np.ndarray, at: int, columns: int, codes: np.ndarray) -> bool:
+    """Decode columns that are all like 0/1, with no allele above 1, or return False.
 
     The loop has no branch, so that it is vectorised. The caller checks what follows the last call.
     """
@@ -157,7 +160,7 @@ def read_plain_calls(text: np.ndarray, at: int, columns: int, highest: int, code
         first, mark, second = np.uint8(call), np.uint8(call >> 8), np.uint8(call >> 16)
         first_called, second_called = first != DOT, second != DOT
         first, second = np.uint8(first - ZERO), np.uint8(second - ZERO)
-        fault = (first_called & (first > np.uint8(highest))) | (second_called & (second > np.uint8(highest)))
+        fault = (first_called & (first > np.uint8(1))) | (second_called & (second > np.uint8(1)))
         faults = np.uint8(faults | (fault | ((mark != SLASH) & (mark != BAR))))
         tabs = np.int32(tabs + (np.uint8(call >> 24) == TAB))
         codes[column] = (first + ONE_ALLELE) * first_called + (second + ONE_ALLELE) * second_called
@@ -183,7 +186,7 @@ def read_calls(
         field = np.uint64(FIRST_SAMPLE + columns[sample])
         at = starts[field]
         if place == 0:
-            call = np.int64(four_bytes(text, at))
+            call = integer(four_bytes(text, at))
             first, second = (call ^ ZERO) & 255, ((call >> 16) ^ ZERO) & 255
             mark, after = (call >> 8) & 255, call >> 24
             if ((mark == SLASH) | (mark == BAR)) & ((after == COLON) | (after == TAB)):

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from armscan.errors import InputError
 
@@ -24,7 +25,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except EOFError as error:
         raise cut_short(path) from error
-    except (igzip.BadGzipFile, isal_zlib.error) as error:
+    except (igzip.BadGzipFile, IsalError) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy or write it again.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as plain text or CSV, in UTF-8.") from error

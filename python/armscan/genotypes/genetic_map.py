@@ -80,7 +80,7 @@ def _layout(line: str) -> tuple[str, tuple[int, int, int]]:
 
 def _marker(cells: list[str], order: tuple[int, int, int]) -> tuple[str, int, float] | None:
     try:
-        position, cm = whole_number(cells[order[1]]), float(cells[order[2]])
+        position, cm = whole_number(cells[order[1]]), float(cells[order[2]].replace(",", "."))
     except (ValueError, IndexError):
         return None
     return (cells[order[0]], position, cm) if math.isfinite(cm) and position <= MAX_POSITION else None
@@ -91,8 +91,8 @@ def _rising(path: Path, markers: list[tuple[int, float, int]]) -> tuple[np.ndarr
     if (falls := np.diff(cm) < 0).any():
         before = falls.argmax()
         raise InputError(
-            f"{path}, line {line[before + 1]:.0f}: the map falls from {cm[before]:g} to {cm[before + 1]:g} cM "
-            "while the position rises. Give cumulative cM, and remove markers that are out of order."
+            f"{path}, line {line[before + 1]:.0f}: the map falls from {cm[before]:g} to {cm[before + 1]:g} "
+            "cM while the position rises. Give cumulative cM, and remove markers that are out of order."
         )
     position, first = np.unique(position.astype(np.int64), return_index=True)
     return position, cm[first]

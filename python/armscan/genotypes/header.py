@@ -53,7 +53,7 @@ def read_header(path: Path) -> Header:
                 length = _CONTIG_LENGTH.search(line)
                 lengths[name[1].decode(errors="replace")] = int(length[1]) if length else 0
             elif line.startswith(b"#CHROM"):
-                line = line.rstrip(b"\r\n\t")
+                line = line.rstrip()
                 return Header(path, _samples(line, f"{path}, line {number}"), lengths, line, is_bcf)
             elif line.strip() and not line.startswith(b"#"):
                 break

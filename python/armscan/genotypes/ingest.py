@@ -131,7 +131,7 @@ def _merge(
         )
     skipped = "".join(f"; {reason}: {count:,}" for reason, count in records["skipped"].items())
     raise InputError(
-        f"{', '.join(input_names(parts)[:3])}: too few SNPs. No contig or arm has the {MIN_ARM_SNPS} that a scan "
-        f"needs (records read: {records['read']:,}; kept: {records['kept']:,}{skipped}). "
+        f"{', '.join(input_names(parts)[:3])}: too few SNPs. No contig or arm has the {MIN_ARM_SNPS} that "
+        f"a scan needs (records read: {records['read']:,}; kept: {records['kept']:,}{skipped}). "
         "Give calls from longer stretches of the genome, or filter them less."
     )

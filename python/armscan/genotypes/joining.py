@@ -5,7 +5,7 @@ import numpy as np
 from armscan.genotypes import records
 from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, WIDE, pack_row, unpack_row
 from armscan.genotypes.records import NO_BASE
-from armscan.genotypes.simd import LANES
+from armscan.genotypes.simd import LANES, integer
 from armscan.jit import kernel
 
 _KEPT = -1
@@ -35,7 +35,7 @@ def _join(
         repeated = index > first and row.alt == before.alt
         if row.alt != NO_BASE and before.alt != NO_BASE and row.ref != before.ref:
             return records.CONFLICTING, 0, 0
-        unpack_row(words, offsets[index], np.int64(row.layout), samples, codes, np.int64(0))
+        unpack_row(words, offsets[index], integer(row.layout), samples, codes, integer(0))
         for sample in range(samples):
             code = codes[sample]
             if repeated and code != last[sample]:
@@ -50,7 +50,7 @@ def _join(
             ploidy = max(ploidy, called[sample])
         if row.alt != NO_BASE:
             bases += 1
-            other_base = other_base or np.int64(row.alt)
+            other_base = other_base or integer(row.alt)
     has_ref = False
     for sample in range(samples):
         if non_ref[sample] > min(ploidy, MAX_PLOIDY):
@@ -62,7 +62,7 @@ def _join(
     if bases + has_ref != 2:
         reason = records.INVARIANT if bases else records.NOT_SNP
         return records.MULTIALLELIC if bases > 1 else reason, 0, 0
-    return _KEPT, np.int64(rows[stop - 1].ref) if has_ref else other_base, np.int64(rows[stop - 1].alt)
+    return _KEPT, integer(rows[stop - 1].ref) if has_ref else other_base, integer(rows[stop - 1].alt)
 
 
 @kernel
@@ -92,11 +92,11 @@ def join_sites(
             record_count += rows[stop].opens_record
             if rows[stop].ancestral:
                 agreed &= ancestral == 0 or ancestral == rows[stop].ancestral
-                ancestral = np.int64(rows[stop].ancestral)
+                ancestral = integer(rows[stop].ancestral)
             stop += 1
         alone = stop == first + 1 and row.alt != NO_BASE
         if alone:
-            fate, ref, alt = _KEPT if row.has_ref else records.INVARIANT, np.int64(row.ref), np.int64(row.alt)
+            fate, ref, alt = _KEPT if row.has_ref else records.INVARIANT, integer(row.ref), integer(row.alt)
         else:
             fate, ref, alt = _join(rows, first, stop, offsets, words, codes, copies)
         if fate != _KEPT or excluded[first]:

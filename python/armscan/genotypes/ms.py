@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -43,18 +44,16 @@ def read_ms(path: str | Path, *, length: float | None = None) -> Iterator[Replic
     """
     path, haplotypes, found = Path(path), 0, False
     with open_bytes(path) as handle:
-        lines = ((number, line.strip()) for number, line in enumerate(handle, 1))
-        for number, line in lines:
+        for number, sites, lines in _replicates(handle):
             if length is None:
-                length = _stated_length(line.split()) or DEFAULT_LENGTH
-            if not (match := _SEGSITES.match(line)):
-                continue
-            found, sites = True, int(match[1])
-            if not sites:
+                length = _stated_length(b"".join(lines).split()) or DEFAULT_LENGTH
+            if sites == 0:
                 yield Replicate(np.empty(0), np.empty(0, np.int32), haplotypes, length)
+            found |= sites >= 0
+            if sites <= 0:
                 continue
-            position = _positions(path, *next(lines, (number + 1, b"")), sites, length)
-            derived, count = _count_derived(path, lines, sites)
+            position = _positions(path, number + 1, b"".join(lines[:1]), sites, length)
+            derived, count = _count_derived(path, enumerate(lines[1:], number + 2), sites)
             if not count or haplotypes not in (0, count):
                 raise InputError(
                     f"{path}, line {number}: this replicate has {count} haplotypes, and those before it have "
@@ -65,6 +64,18 @@ def read_ms(path: str | Path, *, length: float | None = None) -> Iterator[Replic
             yield Replicate(_untied(position[order], length), derived[order], haplotypes, length)
     if not found:
         raise InputError(f"{path} has no line 'segsites: N'. Give simulations in the format of ms.")
+
+
+def _replicates(handle: BinaryIO) -> Iterator[tuple[int, int, list[bytes]]]:
+    """Each 'segsites' line's number and value, and the lines after it. What comes first has the value -1."""
+    start, sites, lines = 0, -1, list[bytes]()
+    for number, line in enumerate(handle, 1):
+        if match := _SEGSITES.match(line):
+            yield start, sites, lines
+            start, sites, lines = number, int(match[1]), []
+        elif sites >= 0 or number == 1:
+            lines.append(line.strip())
+    yield start, sites, lines
 
 
 def _stated_length(command: list[bytes]) -> int:

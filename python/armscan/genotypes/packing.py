@@ -8,7 +8,7 @@ ploidy. Any other row keeps its codes, and has the layout WIDE. Rows are whole i
 
 import numpy as np
 
-from armscan.genotypes.simd import LANES, bit_count, lowest_bit, matches, spread
+from armscan.genotypes.simd import LANES, bit_count, integer, lowest_bit, matches, spread
 from armscan.jit import kernel
 
 WIDE = 0
@@ -54,7 +54,7 @@ def pack_row(codes: np.ndarray, samples: int, words: np.ndarray, at: int) -> tup
     for word in range(at, end):
         words[word] = 0
     for sample in range(samples):
-        code = np.int64(codes[sample])
+        code = integer(codes[sample])
         words[at + (sample >> 3)] |= code << 8 * (sample & 7)
         alt += code & 15
         called += code >> 4
@@ -78,7 +78,7 @@ def unpack_rows(
     words: np.ndarray, offsets: np.ndarray, layouts: np.ndarray, samples: int, codes: np.ndarray
 ) -> None:
     for row in range(len(offsets)):
-        unpack_row(words, offsets[row], np.int64(layouts[row]), samples, codes, row * samples)
+        unpack_row(words, offsets[row], integer(layouts[row]), samples, codes, row * samples)
 
 
 @kernel

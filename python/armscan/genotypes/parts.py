@@ -40,7 +40,7 @@ class Part:
         return Part(folder, **read_description(folder / "part.json", "a part from armscan ingest"))
 
     def runs(self, name: str) -> np.ndarray:
-        """(runs, 3): contig, first item and number of items, for each run of "rows" or "spans" on a contig."""
+        """(runs, 3): contig, first item and length of each run of "rows" or "spans" on one contig."""
         return np.fromfile(self.folder / f"{name}.runs", np.int64).reshape(-1, 3)
 
 

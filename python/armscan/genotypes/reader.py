@@ -21,7 +21,7 @@ CHUNK_BYTES = 4 << 20
 
 @dataclass(frozen=True)
 class Share:
-    """Bytes `start` to `stop` of a file. It owns the lines that follow a newline in it, and line 1 if at 0."""
+    """Bytes `start` to `stop` of a file. A line belongs to the share that holds the newline before it."""
 
     header: Header
     start: int
@@ -95,7 +95,7 @@ def read_blocks(share: Share, columns: np.ndarray, threads: int | None) -> Itera
 def _sources(share: Share) -> Iterator[bgzf.Run | bytes]:
     path = share.header.path
     if share.header.is_bcf:
-        yield from bcf_as_text(path, CHUNK_BYTES)
+        yield from bcf_as_text(share.header, CHUNK_BYTES)
     elif share.is_bgzip:
         yield from bgzf.runs(path, share.start, share.stop, CHUNK_BYTES)
     else:

@@ -6,12 +6,15 @@ NUMBA_BOUNDSCHECK, as ordinary indexing does.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils, config
-from numba.extending import intrinsic
 
 LANES = 64
+# Widens a value inside a kernel, and stops numba from compiling a callee again for each constant argument.
+integer: Any = np.int64
+intrinsic: Any = extending.intrinsic
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _BYTES, _BITS = ir.VectorType(_BYTE, LANES), ir.VectorType(ir.IntType(1), LANES)
 
@@ -19,7 +22,7 @@ _BYTES, _BITS = ir.VectorType(_BYTE, LANES), ir.VectorType(ir.IntType(1), LANES)
 def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any, size: int) -> Any:
     """The address of `size` bytes at `arguments[0][arguments[1]]`."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    if config.BOUNDSCHECK:
+    if vars(config)["BOUNDSCHECK"]:
         for index in (arguments[1], builder.add(arguments[1], _WORD(size - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
     return builder.bitcast(builder.gep(array.data, [arguments[1]], inbounds=True), kind.as_pointer())

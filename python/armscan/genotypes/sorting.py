@@ -85,7 +85,7 @@ def read_words(parts: Sequence[Part], rows: np.ndarray) -> tuple[np.ndarray, np.
     order = np.argsort(starts, kind="stable")
     edges = np.searchsorted(starts[order], np.arange(len(parts) + 1) << _PART_SHIFT)
     pieces: list[np.ndarray] = []
-    for index in np.flatnonzero(np.diff(edges)):
+    for index in np.flatnonzero(np.diff(edges)).tolist():
         own = order[edges[index] : edges[index + 1]]
         path, local = parts[index].folder / "words.bin", starts[own] - (index << _PART_SHIFT)
         words, offsets = read_ranges(path, WORD, local, lengths[own], _GAP_WORDS)

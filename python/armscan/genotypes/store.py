@@ -106,6 +106,14 @@ class Store:
         sites = self._sites(arm, 0, None)
         return Sites(*(sites[field].copy() for field in ("position", "ref", "alt", "ancestral")))
 
+    def positions(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield (arm index, position) of all SNPs in genome order, a few megabytes at a time."""
+        total, step = self._first_site[-1], _BLOCK_CALLS // SITE.itemsize
+        for first in range(0, total, step):
+            stop = min(first + step, total)
+            arms = np.repeat(np.arange(len(self.arms)), np.diff(np.clip(self._first_site, first, stop)))
+            yield arms, read_items(self.path / "sites.bin", SITE, first, stop)["position"]
+
     def calls(self, arm: Arm, first: int = 0, stop: int | None = None) -> np.ndarray:
         """(snps, samples) calls."""
         sites = self._sites(arm, first, stop)

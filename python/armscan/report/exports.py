@@ -80,7 +80,7 @@ def write_genes(results: Results, folder: Path) -> None:
     """Distances are to a sweep's peak, or to an inversion's nearer end."""
 
     def rows() -> Iterator[tuple]:
-        calls = [(s.id, s.chrom, s.genes, (s.peak,)) for s in results.sweeps]
+        calls: list[tuple] = [(s.id, s.chrom, s.genes, (s.peak,)) for s in results.sweeps]
         calls += [
             (c.id, c.chrom, c.genes, (c.start, c.end)) for c in results.candidates if results.has_inversions
         ]

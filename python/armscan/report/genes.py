@@ -128,7 +128,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _is_feature(cells: list[str]) -> bool:
-    return len(cells) == 9 and cells[3][:1].isdigit() and cells[4][:1].isdigit()
+    return len(cells) == 9 and (cells[6] in ("+", "-", ".", "?") or (cells[3] + cells[4]).isdigit())
 
 
 def _attributes(text: str) -> dict[str, str]:

@@ -67,7 +67,7 @@ class Sweep:
     score: float
     p_value: float
     q_value: float
-    inversion: str | None  # scanned among this inversion's homokaryotypes
+    inversion: str | None  # scanned among the homokaryotypes of these inversions (ids and commas)
     genes: list[Gene]
     inside: list[Candidate]  # other candidates that it overlaps
     shared_with: list[str]  # populations with an overlapping call
@@ -165,7 +165,7 @@ def load_results(
                 if other.chrom == chrom
                 and other.start <= end
                 and start <= other.end
-                and other.id != inversion
+                and other.id not in row["inversion"].split(",")
             ]
             sweeps.append(
                 Sweep(

@@ -19,6 +19,13 @@ RESULT_FILES = (
 )
 
 
+def check_options(fdr: float, only: str | None) -> None:
+    if not 0 < fdr <= 1:
+        raise InputError(f"--fdr is {fdr}. Give a share above 0 and up to 1, such as 0.05.")
+    if only not in (None, "sweeps", "inversions"):
+        raise InputError(f"--only is {only!r}. Give sweeps or inversions, or leave it out for both.")
+
+
 def report(
     store: Store | str | Path,
     outdir: str | Path,
@@ -36,10 +43,7 @@ def report(
     Sweeps are the scans' regions with a q-value of at most `fdr`. `only` reports "sweeps" or "inversions"
     alone, and `options` are recorded in summary.json.
     """
-    if not 0 < fdr <= 1:
-        raise InputError(f"--fdr is {fdr}. Give a share above 0 and up to 1, such as 0.05.")
-    if only not in (None, "sweeps", "inversions"):
-        raise InputError(f"--only is {only!r}. Give sweeps or inversions, or leave it out for both.")
+    check_options(fdr, only)
     store = Store.open(store)
     results = load_results(
         store,

@@ -1,0 +1,64 @@
+import json
+
+import numpy as np
+import pytest
+from support import vcfs
+
+from armscan.errors import InputError
+from armscan.genotypes import store as store_module
+from armscan.genotypes.arms import MIN_ARM_SNPS, Arm, batches_of
+from armscan.genotypes.ingest import ingest
+from armscan.genotypes.store import Store
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_view_agrees_with_the_matrix(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(store_module, "_BLOCK_CALLS", 500)
+    monkeypatch.setattr(store_module, "_TAKEN_ROWS", 4)
+    monkeypatch.setattr(store_module, "_GAP_BYTES", 60)
+    rng, samples = np.random.default_rng(seed), [5, 64, 70][seed % 3]
+    path = vcfs.write_vcf(tmp_path / "calls.vcf", vcfs.random_records(rng, samples, 150), samples)
+    store = vcfs.any_store([path], tmp_path / "store")
+    missing = np.zeros(samples, int)
+    for arm in store.arms:
+        calls = store.calls(arm)
+        alt, called = calls & 15, calls >> 4
+        missing += (calls == 0).sum(0)
+        assert np.array_equal(np.concatenate([block for _, block in store.blocks(arm, 2)]), calls[2:])
+        rows = np.flatnonzero(rng.random(arm.snps) < 0.3)
+        assert np.array_equal(store.take(arm, rows), calls[rows])
+        assert store.calls(arm, 3, 3).shape == store.take(arm, []).shape == (0, samples)
+
+        chosen = np.flatnonzero(rng.random(samples) < 0.6)
+        counts = store.counts(arm, chosen, 1)
+        assert np.array_equal(counts.alt, alt[1:, chosen].sum(1))
+        assert np.array_equal(counts.called, called[1:, chosen].sum(1))
+        assert np.array_equal(counts.heterozygous, ((alt > 0) & (alt < called))[1:, chosen].sum(1))
+
+        for sample, ploidy in enumerate(store.ploidy(arm)):
+            seen = [copies for copies in called[:, sample].tolist() if copies]
+            assert ploidy == max(seen, key=lambda copies: (seen.count(copies), copies), default=0)
+    assert list(json.loads((store.path / "ingest.json").read_text())["missing_calls"].values()) == [*missing]
+    arms, positions = map(np.concatenate, zip(*store.positions(), strict=True))
+    assert np.array_equal(positions, np.concatenate([store.sites(arm).position for arm in store.arms]))
+    assert np.bincount(arms).tolist() == [arm.snps for arm in store.arms]
+
+
+def test_diploids_take_two_bits_a_call(tmp_path):
+    records = vcfs.plain_records(np.random.default_rng(1), 128, 40)
+    store = ingest(vcfs.write_vcf(tmp_path / "calls.vcf", records, 128), tmp_path / "store")
+    assert (store.path / "calls.bin").stat().st_size == 40 * 128 // 4
+
+
+def test_small_scaffolds_share_a_batch():
+    sizes = [500_000, *[MIN_ARM_SNPS - 1, 100] * 1500, 200_000, 50]
+    batches = batches_of([Arm(k, f"c{k}", f"c{k}", 1, 9, snps) for k, snps in enumerate(sizes)])
+    assert [len(batch) for batch in batches] == [1, 1000, 500, 1, 1]
+
+
+def test_other_folders_and_formats_are_refused(tmp_path):
+    with pytest.raises(InputError, match="is not a store"):
+        Store.open(tmp_path)
+    (tmp_path / "store.json").write_text('{"format": 99}')
+    with pytest.raises(InputError, match="has format 99"):
+        Store.open(tmp_path)

@@ -1,0 +1,91 @@
+"""Feed damaged VCF lines and BCF records to the compiled kernels, with bounds checks on.
+
+    PYTHONPATH=tests python -m support.fuzz 1000000
+
+Prints how many inputs gave a result and how many were refused. Any other outcome is a traceback.
+"""
+
+import os
+import random
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+PIECES = [
+    *(bytes([byte]) for byte in b"\t\t\t\n\r:/|.,;*<#0129AN\0\xff\x80\x81\x11\xf1\xf7\x23"),
+    *(
+        b"END=",
+        b"AA=",
+        b"GT",
+        b":DP",
+        b":LEN",
+        b"9" * 12,
+        b"9" * 30,
+        b"#CHROM",
+        b"/0" * 20,
+        b",C" * 40,
+        b"\t" * 70,
+    ),
+]
+
+
+def mutated(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.choice([1, 1, 2, 4])):
+        at, kind = rng.randrange(len(data) + 1), rng.random()
+        if kind < 0.45:
+            data[at : at + 1] = rng.choice(PIECES)[:1] if kind < 0.3 else rng.randbytes(1)
+        elif kind < 0.7:
+            data[at:at] = rng.choice(PIECES)
+        elif kind < 0.9:
+            del data[at : at + rng.choice([1, 2, 4, 30, 10_000])]
+        else:
+            data[at:at] = data[rng.randrange(len(data) + 1) :][:80]
+    return bytes(data)
+
+
+def main(count, folder):
+    import numpy as np
+    from support import vcfs
+
+    from armscan.errors import InputError
+    from armscan.genotypes.bcf import bcf_as_text
+    from armscan.genotypes.decoder import BadLine, decode, padded
+    from armscan.genotypes.header import read_header
+
+    seeds = []
+    for seed in range(60):
+        rng, samples = np.random.default_rng(seed), [1, 3, 5, 70][seed % 4]
+        records, style = vcfs.random_records(rng, samples, 4), vcfs.random_style(rng, samples)
+        path = vcfs.write_vcf(folder / f"{seed}.vcf", records, samples, style)
+        columns = rng.permutation(samples)[: seed % 3 or None] if seed % 2 else np.arange(samples)
+        seeds.append(
+            (read_header(path), columns, path.read_bytes().partition(b"#CHROM")[2].partition(b"\n")[2])
+        )
+    bcf = vcfs.write_vcf(folder / "seed.ubcf", records[:2], samples, vcfs.Style(keys=("GT", "DP", "XS")))
+    bcf_header, whole = read_header(bcf), bcf.read_bytes()
+    body = 9 + int.from_bytes(whole[5:9], "little")
+
+    rng, outcomes = random.Random(1), Counter()
+    for trial in range(count):
+        header, columns, text = rng.choice(seeds)
+        try:
+            if trial % 10:
+                text = mutated(text, rng) + b"\n"
+            else:
+                bcf.write_bytes(whole[:body] + mutated(whole[body:], rng))
+                header, columns, text = bcf_header, np.arange(samples), b"".join(bcf_as_text(bcf_header, 64))
+            block = decode(padded(text), 0, len(text), header, columns)
+            assert block.records == block.skipped.sum() + block.rows["opens_record"].sum()
+            outcomes["results"] += 1
+        except (BadLine, InputError):
+            outcomes["refused"] += 1
+    print(outcomes["results"], "results,", outcomes["refused"], "refused")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        # Cached kernels were compiled without the checks.
+        os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=scratch, NUMBA_OPT="1")
+        main(int(sys.argv[1]), Path(scratch))

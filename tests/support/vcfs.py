@@ -1,0 +1,251 @@
+"""Random VCFs, the many ways of writing one, and a slow reading of them through cyvcf2."""
+
+import gzip
+import struct
+import zlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from armscan.genotypes.genome import lay_out
+from armscan.genotypes.merge import write_store
+from armscan.genotypes.parts import read_headers, write_part
+from armscan.genotypes.samples import choose_samples
+
+SHARED = Path(__file__).parents[3] / "shared" / "data"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
+
+DEFINITIONS = [
+    '##FILTER=<ID=LowQual,Description="">',
+    '##INFO=<ID=AA,Number=1,Type=String,Description="">',
+    '##INFO=<ID=XAA,Number=1,Type=String,Description="">',
+    '##INFO=<ID=DP,Number=1,Type=Integer,Description="">',
+    '##INFO=<ID=END,Number=1,Type=Integer,Description="">',
+    '##FORMAT=<ID=GT,Number=1,Type=String,Description="">',
+    '##FORMAT=<ID=DP,Number=1,Type=Integer,Description="">',
+    '##FORMAT=<ID=GQ,Number=1,Type=Integer,Description="">',
+    '##FORMAT=<ID=XS,Number=1,Type=String,Description="">',
+]
+COLUMNS = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
+NO_BASE = ("*", "<*>", "<NON_REF>", "N")
+
+
+@dataclass(frozen=True)
+class Record:
+    chrom: str
+    position: int
+    alleles: list  # REF first
+    calls: list  # for each sample, a tuple of allele numbers or None
+    filter: str = "PASS"
+    info: str = "."
+
+
+@dataclass(frozen=True)
+class Style:
+    """A way of writing records that does not change what they say."""
+
+    version: str = "4.2"
+    contig_lines: bool = True
+    newline: str = "\n"
+    final_newline: bool = True
+    marks: str = "/"
+    leading_mark: bool = False
+    keys: tuple = ("GT",)
+    drop_fields: bool = False
+    lower_case: bool = False
+    sample_order: list = field(default_factory=list)
+
+
+def random_style(rng, samples):
+    version = str(rng.choice(["4.0", "4.1", "4.2", "4.3", "4.4", "4.5"]))
+    layouts = [("GT",), ("GT",), ("GT", "DP", "XS"), ("GT", "XS", "GQ", "DP"), ("DP", "GT", "GQ")]
+    flags = (rng.random(6) < 0.5).tolist()
+    return Style(
+        version=version,
+        contig_lines=flags[0],
+        newline="\r\n" if flags[1] else "\n",
+        final_newline=flags[2],
+        marks=str(rng.choice(["/", "|", "/|"])),
+        leading_mark=flags[3] and version >= "4.4",
+        keys=layouts[rng.integers(len(layouts))],
+        drop_fields=flags[4],
+        lower_case=flags[5],
+        sample_order=rng.permutation(samples).tolist() if rng.random() < 0.5 else [],
+    )
+
+
+def random_records(rng, samples, count):
+    """One record a position, of every kind."""
+    ploidies = [[2], [2], [1], [4], [1, 2], [2, 4, 6]][rng.integers(6)]
+    ploidy, missing = rng.choice(ploidies, samples), rng.choice([0, 0.05, 0.5])
+    half_calls, records = rng.random() < 0.5, []
+    for position in np.cumsum(rng.integers(1, 50, count)).tolist():
+        ref, one, two, three = rng.permutation(list("ACGT")).tolist()
+        kinds = [
+            *[[ref, one]] * 8,
+            *(
+                [ref],
+                [ref, one, two],
+                [ref, one, two],
+                [ref, one, two, three],
+                [ref, ref + one],
+                [ref + two, ref],
+            ),
+            *([ref, one, "*"], [ref, "*"], [ref, one, "<NON_REF>"], [ref, "<*>"], [ref, "<DEL>"], ["N", one]),
+            *(
+                [ref + two, ref, one + two],
+                [ref + two, one + three],
+                [ref, *(ref + "A" * k for k in range(1, 12)), one],
+            ),
+        ]
+        alleles = kinds[rng.integers(len(kinds))]
+        used = rng.permutation(len(alleles))[: rng.choice([1, 2, 2, 2, 3])]
+        calls = []
+        for copies in ploidy:
+            lost = rng.random(copies if half_calls else 1) < missing
+            drawn = zip(rng.choice(used, copies).tolist(), np.broadcast_to(lost, copies), strict=True)
+            calls.append(tuple(None if gone else allele for allele, gone in drawn))
+        ancestral = rng.choice([ref, one, one.lower(), f"{ref.lower()}|||", ".", "N", "-", three, ref + one])
+        info = rng.choice(
+            [".", f"AA={ancestral}", f"XAA={two};DP=9;AA={ancestral}", f"AA={ancestral};XAA={'x' * 99}"]
+        )
+        filtered = rng.choice(["PASS", ".", "LowQual"], p=[0.6, 0.3, 0.1])
+        records.append(
+            Record(f"chr{rng.choice([1, 2, 10])}", position, alleles, calls, str(filtered), str(info))
+        )
+    return sorted(records, key=lambda record: record.chrom)
+
+
+def plain_records(rng, samples, count, chrom="chr1", step=100):
+    """Diploid SNPs at which both alleles occur."""
+    calls = rng.integers(2, size=(count, samples, 2))
+    calls[:, 0] = 0, 1
+    return [
+        Record(chrom, step * (k + 1), ["A", "T"], list(map(tuple, calls[k].tolist()))) for k in range(count)
+    ]
+
+
+def split(records, others=0):
+    """A record for each ALT, with the other ALTs written as `others`, as bcftools norm -m- does."""
+    for record in records:
+        for allele in range(1, max(2, len(record.alleles))):
+            code = {None: None, 0: 0, allele: 1}
+            calls = [tuple(code.get(copy, others) for copy in call) for call in record.calls]
+            yield replace(
+                record, alleles=record.alleles[:1] + record.alleles[allele : allele + 1], calls=calls
+            )
+
+
+def vcf_text(records, samples, style=None):
+    style, rng = style or Style(), np.random.default_rng(0)
+    order = style.sample_order or range(samples)
+    contigs = [f"##contig=<ID={c},length=90000000>" for c in dict.fromkeys(r.chrom for r in records)]
+    lines = [f"##fileformat=VCFv{style.version}", *(contigs if style.contig_lines else []), *DEFINITIONS]
+    lines.append("\t".join([COLUMNS, *(f"s{sample}" for sample in order)]))
+
+    def cell(call):
+        mark = style.marks[rng.integers(len(style.marks))] if len(style.marks) > 1 else style.marks
+        genotype = mark * style.leading_mark + mark.join("." if copy is None else str(copy) for copy in call)
+        if style.keys == ("GT",):
+            return genotype
+        values = [{"GT": genotype, "XS": "1/1|x"}.get(key, "17") for key in style.keys]
+        return ":".join(values[: rng.integers(style.keys.index("GT"), 9) + 1 if style.drop_fields else None])
+
+    for r in records:
+        ref, *alts = (a.lower() if style.lower_case and a[0] != "<" else a for a in r.alleles)
+        fixed = [r.chrom, str(r.position), ".", ref, ",".join(alts) or ".", ".", r.filter, r.info]
+        lines.append("\t".join([*fixed, ":".join(style.keys), *(cell(r.calls[sample]) for sample in order)]))
+    return (style.newline.join(lines) + style.newline * style.final_newline).encode()
+
+
+def bgzip(text, block_bytes=60_000):
+    blocks = []
+    for piece in [*(text[at : at + block_bytes] for at in range(0, len(text), block_bytes)), b""]:
+        deflated = zlib.compress(piece, wbits=-15)
+        header = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(deflated) + 25)
+        blocks.append(header + deflated + struct.pack("<II", zlib.crc32(piece), len(piece)))
+    return b"".join(blocks)
+
+
+def write_vcf(path, records, samples, style=None):
+    """The suffix chooses the container: .vcf, .gz (gzip), .bgz, .bcf or .ubcf (not compressed)."""
+    if path.suffix in (".bcf", ".ubcf"):
+        import cyvcf2
+
+        style = replace(style or Style(), contig_lines=True, leading_mark=False)
+        source = cyvcf2.VCF(str(write_vcf(path.with_suffix(".source"), records, samples, style)))
+        writer = cyvcf2.Writer(str(path), source, mode="wb" if path.suffix == ".bcf" else "wbu")
+        for record in source:
+            writer.write_record(record)
+        writer.close()
+    else:
+        pack = {".gz": gzip.compress, ".bgz": lambda text: bgzip(text, 997)}.get(path.suffix, bytes)
+        path.write_bytes(pack(vcf_text(records, samples, style)))
+    return path
+
+
+def any_store(paths, folder, threads=1):
+    """A store, without ingest's demands for enough samples and SNPs."""
+    (folder / "part").mkdir(parents=True)
+    headers = read_headers(paths)
+    cohort = choose_samples(headers, None)
+    part = write_part(headers, cohort.samples, folder / "part", 0, 1, threads)
+    return write_store([part], cohort, lay_out(part.declared, part.contigs, None, None, None), None, folder)
+
+
+def snps_of(store):
+    """{(contig, position): (REF, ALT, ancestral, {sample: (ALT copies, alleles called)})}"""
+    snps = {}
+    for arm in store.arms:
+        sites = store.sites(arm)
+        for k, codes in enumerate(store.calls(arm).tolist()):
+            calls = {name: (code & 15, code >> 4) for name, code in zip(store.samples, codes, strict=True)}
+            snps[arm.chrom, sites.position[k]] = (
+                chr(sites.ref[k]),
+                chr(sites.alt[k]),
+                sites.ancestral[k],
+                calls,
+            )
+    return snps
+
+
+def naive_snps(path):
+    """What `snps_of` should give, and the number of records. It does not join split sites."""
+    import cyvcf2
+
+    vcf, sites, count = cyvcf2.VCF(str(path)), defaultdict(list), 0
+    for record in vcf:
+        count += 1
+        if record.FILTER is not None or "GT" not in record.FORMAT or not record.POS:
+            continue
+        ref = record.REF.upper()
+        bases = [_base(ref, allele.upper()) for allele in [ref, *(record.ALT or "*")]]
+        copies = [[bases[a] for a in call[:-1] if a >= 0] for call in record.genotype.array().tolist()]
+        if any(base != ref[0] for call in copies for base in call):
+            sites[record.CHROM, record.POS].append((ref[0], copies, str(record.INFO.get("AA"))))
+    snps = {}
+    for place, ((ref, copies, ancestral), *repeats) in sites.items():
+        if any(repeat[:2] != (ref, copies) for repeat in repeats):
+            continue
+        seen = Counter(base for call in copies for base in call if base)
+        if len(seen) == 2:
+            pair = sorted(seen, key=lambda base: (base != ref, base))
+            known = ancestral.split("|")[0].upper()
+            calls = [(call.count(pair[1]), len(call) - call.count(None)) for call in copies]
+            snps[place] = (
+                *pair,
+                pair.index(known) if known in pair else -1,
+                dict(zip(vcf.samples, calls, strict=True)),
+            )
+    return snps, count
+
+
+def _base(ref, allele):
+    """The base that an allele has at the record's position."""
+    if allele in NO_BASE and allele != ref:
+        return None
+    is_snp = len(allele) == len(ref) and allele[1:] == ref[1:] and {allele[0], ref[0]} <= set("ACGT")
+    return allele[0] if is_snp else ref[0]
