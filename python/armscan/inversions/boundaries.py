@@ -1,5 +1,6 @@
 """An inversion's ends, as change points in the SNPs' association with its karyotype."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,9 +79,8 @@ def _end(position: np.ndarray, gain: np.ndarray, best: int) -> End:
     position, total = position[near], np.cumsum(gain[near], dtype=float)
     edges = np.append(position, position[-1])
     mass = np.cumsum(np.exp(total - total.max()) * np.maximum(np.abs(np.diff(edges)), 1))
-    low, high = np.sort(np.interp([0.025, 0.975], np.r_[0, mass / mass[-1]], edges))
-    likeliest = edges[best - near.start : best - near.start + 2]
-    return End(int(likeliest.mean()), int(min(low, likeliest.min())), int(max(high, likeliest.max())))
+    low, median, high = np.interp([0.025, 0.5, 0.975], np.r_[0, mass / mass[-1]], edges)
+    return End(round(median), math.floor(min(low, high)), math.ceil(max(low, high)))
 
 
 def sharpness(

@@ -99,8 +99,16 @@ def gather_events(genome: Genome, candidates: Sequence[Candidate], threads: int)
             group.append(candidate)
     events: list[Event] = []
     for event in ordered_map(lambda group: event_of(genome, group[0], group[1:]), groups, threads):
-        grouped = event.karyotypes.discrete and event.karyotypes.carriers >= MIN_CARRIERS
-        if grouped and not _follows_from(event, events):
+        if not event.karyotypes.discrete or event.karyotypes.carriers < MIN_CARRIERS:
+            continue
+        # Karyotypes are less noisy than the search's axes, and may show two groups to be one after all.
+        twins = (
+            n for n, e in enumerate(events) if e.source == event.source and e.likeness(event) >= SAME_AXIS_R2
+        )
+        if (twin := next(twins, None)) is not None:
+            if not events[twin].shared(event):
+                events[twin] = replace(events[twin], pieces=joined([*events[twin].pieces, *event.pieces]))
+        elif not _follows_from(event, events):
             events.append(event)
     return events
 

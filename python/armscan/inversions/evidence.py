@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -43,10 +44,13 @@ class Piece:
     def inside(self) -> slice:
         return _between(self.position, self.stretch)
 
+    @cached_property
+    def peak(self) -> float:
+        return peak_r2(self.r2[self.inside])
+
     def tags(self, samples: int) -> np.ndarray:
         """Rows of the SNPs inside that follow the karyotypes closely."""
-        r2 = self.r2[self.inside]
-        return self.inside.start + np.flatnonzero(r2 >= tag_threshold(peak_r2(r2), samples))
+        return self.inside.start + np.flatnonzero(self.r2[self.inside] >= tag_threshold(self.peak, samples))
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class Evidence:
     inbreeding: float
     heterozygote_excess: float
     missing_gap: float
+    weight: float  # summed r2 of its tags
     tagged_span: int  # bases from the first tag to the last, summed over pieces
     places: int  # that hold tags, beyond each other's ordinary LD
     nested: bool  # most of it lies in a stronger candidate, other than population structure
@@ -67,7 +72,7 @@ class Evidence:
     @property
     def peak(self) -> float:
         """The best tags' r2."""
-        return max(peak_r2(piece.r2[piece.inside]) for piece in self.pieces)
+        return max(piece.peak for piece in self.pieces)
 
     @property
     def sharpness(self) -> float:
@@ -86,7 +91,9 @@ def examine(
     others = [other for other in events if other.source != "missing" and other.likeness(event) < SAME_AXIS_R2]
     everywhere = origin.explains or (np.isnan(origin.r2) and contigs > 2)
     if event.source == "scan" and not everywhere:
-        event, pieces = _localised(genome, background, event, others, outside, threads)
+        event, pieces = _localised(genome, background, event, events, others, threads)
+        outside = _unlinked(genome, background, event, events)
+        origin = ancestry(outside, event.karyotypes.share[panel], event.karyotypes.ploidy[panel])
     else:
         if event.source == "scan":
             event = replace(event, pieces=(genome.whole(event.pieces[0].arm),))
@@ -115,6 +122,7 @@ def examine(
         inbreeding=inbred,
         heterozygote_excess=heterozygote_excess(genome.calls(event.tags), karyotypes, inbred),
         missing_gap=missing_gap(calls, karyotypes.copies[panel]),
+        weight=sum(float(piece.r2[piece.tags(genome.samples)].sum()) for piece in pieces),
         tagged_span=sum(int(np.ptp(position)) for position in tagged if len(position)),
         places=sum(count_places(position, background.reach) for position in tagged),
         nested=any(
@@ -143,7 +151,7 @@ def _length(genome: Genome, event: Event) -> int:
 def _unlinked(genome: Genome, background: Background, event: Event, events: Sequence[Event]) -> np.ndarray:
     """Panel calls of background SNPs outside an event and, as far as enough remain, clear of its kin."""
     free = ~genome.inside(background.index, event.pieces)
-    related = [other for other in events if other.shared(event) and other.source != "missing"]
+    related = [other for other in events if other.shared(event) and other.likeness(event) < SAME_AXIS_R2]
     flanks = [piece.widened(piece.span / 2) for piece in event.pieces]
     for stretches in (*(other.pieces for other in related), flanks):
         fewer = free & ~genome.inside(background.index, stretches)
@@ -156,31 +164,40 @@ def _localised(
     genome: Genome,
     background: Background,
     event: Event,
+    events: Sequence[Event],
     others: Sequence[Event],
-    outside: np.ndarray,
     threads: int,
 ) -> tuple[Event, list[Piece]]:
-    """Find the ends, genotype again inside them, and repeat once if that moved a karyotype."""
-    for again in (True, False):
+    """Find the ends and genotype again inside them, until neither the karyotypes nor the span move."""
+    for rounds_left in (2, 1, 0):
+        outside = _unlinked(genome, background, event, events)
         unlinked = squared_correlation(outside, event.axis[:, None])[0][:, 0]
         pieces = _apart(
             [_piece(genome, background, event, s, others, unlinked, threads) for s in event.pieces]
         )
-        event = replace(event, pieces=tuple(piece.stretch for piece in pieces))
-        if not again:
+        before, event = event, replace(event, pieces=tuple(piece.stretch for piece in pieces))
+        if not rounds_left:
             break
-        ordered = sorted(pieces, key=lambda piece: piece.first + piece.inside.start)
-        index = np.concatenate([p.first + np.arange(p.inside.start, p.inside.stop) for p in ordered])
-        r2 = np.concatenate([piece.r2[piece.inside] for piece in ordered])
-        rows, slices = choose_tags(r2, genome.coordinate(index), genome.samples)
-        before = event.karyotypes
-        after = genotype(genome.calls(index[rows]), slices, before.share)
-        event = replace(
-            event, tags=index[rows], karyotypes=after, axis=unit(after.share[genome.panel_samples])
-        )
-        if np.array_equal(before.copies, after.copies):
+        event = _genotyped(genome, event, pieces)
+        moved = np.count_nonzero(before.karyotypes.copies != event.karyotypes.copies)
+        if moved <= event.karyotypes.carriers / 50 and event.span < 1.1 * before.span:
             break
     return event, pieces
+
+
+def _genotyped(genome: Genome, event: Event, pieces: Sequence[Piece]) -> Event:
+    ordered = sorted(pieces, key=lambda piece: piece.first + piece.inside.start)
+    useful = [
+        (piece, piece.inside.start + np.flatnonzero(piece.r2[piece.inside] >= piece.peak / 4))
+        for piece in ordered
+    ]
+    index = np.concatenate([piece.first + rows for piece, rows in useful])
+    r2 = np.concatenate([piece.r2[rows] for piece, rows in useful])
+    rows, slices = choose_tags(r2, genome.coordinate(index), genome.samples)
+    karyotypes = genotype(genome.calls(index[rows]), slices, event.karyotypes.share)
+    return replace(
+        event, tags=index[rows], karyotypes=karyotypes, axis=unit(karyotypes.share[genome.panel_samples])
+    )
 
 
 def _apart(pieces: Sequence[Piece]) -> list[Piece]:

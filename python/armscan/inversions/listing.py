@@ -15,16 +15,44 @@ from armscan.inversions.verdict import MAX_WITHIN_LD, MIN_PEAK, Finding
 _LISTED_SHARPNESS = 0.5
 # In shortest listed spans.
 _VERY_LONG = 3
+_SAME_STRETCH = 0.8
+# A haplotype that follows ancestry this closely may be one population's form of an arrangement.
+_REGIONAL_R2 = 0.25
 
 
 def listed(genome: Genome, background: Background, findings: Sequence[Finding]) -> list[Finding]:
-    """`findings` are strongest first."""
     kept = [finding for finding in findings if finding.evidence.event.source in ("region", "asaph")]
     found = [f for f in findings if f.evidence.event.source in ("scan", "missing") and not _ordinary(f)]
+    found.sort(key=lambda finding: -finding.evidence.weight)
+    found = [_in_context(finding, found) for finding in found]
     for finding in _cold_spots_joined(genome, background, found):
         if not any(_repeats(finding, other) for other in kept):
             kept.append(finding)
     return kept
+
+
+def _in_context(finding: Finding, findings: Sequence[Finding]) -> Finding:
+    """Withdraw a call that stronger findings over the same stretch account for."""
+    if finding.verdict != "inversion":
+        return finding
+    event, weight = finding.evidence.event, finding.evidence.weight
+    cold = [f for f in findings if f.verdict == "low_recombination" and f.evidence.event.shared(event)]
+    covered = sum(f.evidence.event.shared(event) for f in cold)
+    if covered >= _SAME_STRETCH * event.span and sum(f.evidence.weight for f in cold) > weight:
+        return replace(finding, verdict=cold[0].verdict, reason=cold[0].reason)
+    for host in (
+        f.evidence.event for f in findings if f.verdict == "inversion" and f.evidence.weight > weight
+    ):
+        if event.shared(host) >= _SAME_STRETCH * max(event.span, host.span):
+            # A rare arrangement seldom meets itself, so each of its lineages keeps the whole length too.
+            within_rarer = np.mean(host.karyotypes.share[event.karyotypes.copies > 0] > 0.1) > 0.95
+            lineage = within_rarer and event.karyotypes.frequency < host.karyotypes.frequency
+            if lineage or finding.evidence.ancestry.r2 > _REGIONAL_R2:
+                reason = (
+                    "It shares both ends with a stronger inversion, and may be a lineage of one arrangement."
+                )
+                return replace(finding, verdict="unresolved", reason=reason)
+    return finding
 
 
 def _cold_spots_joined(genome: Genome, background: Background, findings: Sequence[Finding]) -> list[Finding]:
@@ -74,9 +102,4 @@ def _repeats(finding: Finding, stronger: Finding) -> bool:
         return finding.verdict != "inversion" or stronger.verdict == "inversion"
     if stronger.verdict in ("structure", "missing_data"):
         return finding.verdict == stronger.verdict
-    if finding.verdict != "inversion":
-        return finding.verdict != "missing_data"
-    # A rare arrangement seldom meets itself, so each of its lineages keeps the whole length too.
-    nested = np.mean(other.karyotypes.share[event.karyotypes.copies > 0] > 0.1) > 0.95
-    lineage = nested and event.karyotypes.frequency < other.karyotypes.frequency
-    return bool(lineage and event.shared(other) > 0.8 * max(event.span, other.span))
+    return finding.verdict not in ("inversion", "missing_data")

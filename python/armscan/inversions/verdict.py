@@ -27,8 +27,9 @@ MIN_PEAK = 0.5
 # Places that must hold tags. Where a stronger candidate already keeps haplotypes long, their length is no
 # evidence of another rearrangement, and it takes many tags to show a distinct arrangement.
 _MIN_CALLED_PLACES, _MIN_NESTED_PLACES = 5, 12
-# The heterogametic sex makes up at least this share of a cohort with both.
-_MIN_SEX_SHARE = 0.25
+# The heterogametic sex makes up at least this share of a cohort with both, and usually the second.
+# Between the two, an inversion lacks its rarer homozygote by chance often enough to ask for a lower p.
+_MIN_SEX_SHARE, _EVEN_SEX_SHARE = 0.2, 0.36
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def _sex_linked(evidence: Evidence) -> tuple[str, str] | None:
     if counts[2:].sum() > samples * (1 - none - one) / 10:
         return None
     words = f"{carriers} of {samples} samples carry one copy and {counts[2:].sum()} carry more"
-    if hardy_weinberg_p(counts) < 0.05:
+    if hardy_weinberg_p(counts) < (0.05 if carriers >= _EVEN_SEX_SHARE * samples else 0.001):
         return (
             "sex_linked",
             f"{words}, as for a Y or W haplotype, or an arrangement that is lethal when doubled.",
