@@ -4,14 +4,15 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
-from isal import igzip
-from isal.igzip_lib import IsalError
+from isal import igzip, isal_zlib
 
 from armscan.errors import InputError
 
 GZIP_MAGIC = b"\x1f\x8b"
+# isal's type hints call this class an instance.
+_INFLATE_ERROR: Any = isal_zlib.error
 
 
 def cut_short(path: Path) -> InputError:
@@ -25,7 +26,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except EOFError as error:
         raise cut_short(path) from error
-    except (igzip.BadGzipFile, IsalError) as error:
+    except (igzip.BadGzipFile, _INFLATE_ERROR) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy or write it again.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as plain text or CSV, in UTF-8.") from error

@@ -172,6 +172,10 @@ class Store:
         first, stop = np.searchsorted(starts, [origin, genome_key(ranks[chrom] + 1, 0)])
         return np.column_stack([starts[first:stop], ends[first:stop]]) - origin
 
+    @property
+    def has_exclusions(self) -> bool:
+        return len(self._excluded[1]) > 0
+
     def match_contigs(self, names: Iterable[str], source_path: str | Path) -> dict[str, str]:
         """Map a side file's contig names to ours. Raises InputError if none matches."""
         return match_contigs(names, self.contig_lengths, source_path)

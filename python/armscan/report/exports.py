@@ -98,7 +98,7 @@ def write_genes(results: Results, folder: Path) -> None:
                     min(map(gene.distance, marks)),
                 )
 
-    write_table(folder / "genes.tsv", _GENE_COLUMNS, rows())
+    write_table(folder / "call_genes.tsv", _GENE_COLUMNS, rows())
 
 
 def _bed_score(q_value: float) -> int:

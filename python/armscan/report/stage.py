@@ -9,13 +9,14 @@ from armscan.genotypes.store import Store
 from armscan.outputs import output_directory
 from armscan.report import exports
 from armscan.report.genes import read_genes
+from armscan.report.page import write_page
 from armscan.report.results import load_results
 from armscan.report.summary import summarise
 from armscan.tables import write_json
 
 RESULT_FILES = (
     *("sweeps.tsv", "sweeps.bed", "inversions.tsv", "karyotypes.tsv", "inversions.bed"),
-    *("summary.json", "report.html"),
+    *("call_genes.tsv", "summary.json", "report.html"),
 )
 
 
@@ -63,4 +64,5 @@ def report(
             exports.write_genes(results, folder)
         summary = summarise(results, options or {})
         write_json(folder / "summary.json", summary)
+        write_page(results, summary, folder)
     return Path(outdir)

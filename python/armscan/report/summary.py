@@ -1,5 +1,6 @@
 """summary.json: what was read, what was left out, and what should make the reader doubt the calls."""
 
+import re
 from typing import Any
 
 from armscan.genotypes.names import some
@@ -64,7 +65,7 @@ def _arms_not_scanned(results: Results) -> list[dict[str, str]]:
 def _warnings(results: Results) -> list[str]:
     ingest, kept = results.ingest, results.ingest["records"]["kept"]
     warnings = list(ingest["warnings"])
-    if results.has_sweeps and not results.store.polarised:
+    if results.scans and not results.store.polarised:
         known = (
             f"Only {ingest['polarised_snps']:,} of {kept:,} SNPs have"
             if ingest["polarised_snps"]
@@ -83,15 +84,21 @@ def _warnings(results: Results) -> list[str]:
         )
     warnings += results.inversion_facts.get("warnings", [])
 
-    affected: dict[str, list[str]] = {}
-    for skipped in results.skipped_populations:
-        affected.setdefault(f"Not scanned for sweeps: {skipped['reason']}", []).append(skipped["population"])
-    for scan in results.scans:
-        for warning in scan.facts.get("warnings", []):
-            affected.setdefault(warning, []).append(scan.population)
-    for warning, populations in affected.items():
-        whom = f" ({some(populations)})" if len(results.store.populations) > 1 else ""
-        warnings.append(f"{warning.rstrip('.')}{whom}.")
+    remarks = [
+        (row["population"], f"Not scanned for sweeps: {row['reason']}") for row in results.skipped_populations
+    ]
+    remarks += [
+        (scan.population, warning) for scan in results.scans for warning in scan.facts.get("warnings", [])
+    ]
+    # Remarks that differ only in their numbers are made once.
+    alike: dict[str, dict[str, str]] = {}
+    for population, remark in remarks:
+        alike.setdefault(re.sub(r"\d[\d,.]*", "", remark), {}).setdefault(population, remark)
+    for by_population in alike.values():
+        (population, remark), *others = by_population.items()
+        whose = f"{population}: " if len(results.store.populations) > 1 else ""
+        likewise = f" Likewise {some([name for name, _ in others])}." if others else ""
+        warnings.append(f"{whose}{remark.rstrip('.')}.{likewise}")
     if flagged := [sweep.id for sweep in results.sweeps if sweep.inside]:
         warnings.append(
             "Low recombination or population structure can imitate a sweep, and some calls overlap a "

@@ -1,0 +1,146 @@
+"""report.html, and the main figures as files."""
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+from markupsafe import Markup
+
+from armscan.report import quality_figures
+from armscan.report.chart import FULL_WIDTH, Figure
+from armscan.report.drawing import PALETTE, Drawing, sheet
+from armscan.report.inversion_figures import InversionFigures
+from armscan.report.overview import Overview
+from armscan.report.png import to_png
+from armscan.report.results import Candidate, Results, Sweep, number
+from armscan.report.summary import inversion_events
+from armscan.report.svg import to_svg
+from armscan.report.sweep_figures import sweep_figures
+from armscan.tables import plain
+
+_TEMPLATES = Path(__file__).with_name("templates")
+# With the genome's tracks, these keep the page under 10 MB. The tables beside it hold every call.
+_MOST_ROWS = 1500
+_SWEEP_BYTES, _INVERSION_BYTES, _MODEL_BYTES = 2_500_000, 1_500_000, 1_200_000
+# The best calls of each kind also get files in figures/.
+_FILED_CALLS = 10
+_ROUND = 100
+
+
+def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
+    figures = folder / "figures"
+    figures.mkdir()
+    overview = Overview(results)
+    for page, drawing in enumerate(overview.figures(), 1):
+        _save(drawing, figures / ("genome" if page == 1 else f"genome{page}"))
+    sweeps = sorted(results.sweeps, key=lambda sweep: (sweep.p_value, -sweep.score))[:_MOST_ROWS]
+    candidates = sorted(results.candidates, key=lambda c: (not c.is_inversion, c.start - c.end))[:_MOST_ROWS]
+    candidates = candidates if results.has_inversions else []
+
+    quality = [quality_figures.missing_calls(results)]
+    if results.inversions:
+        pca = quality_figures.genome_pca(results.inversions, results.inversion_facts["pca_variance"])
+        for figure in pca:
+            _save(figure.drawing, figures / "pca")
+        quality += pca
+    models = ((scan.population, "", quality_figures.model_figures(scan)) for scan in results.scans)
+    html = (
+        _environment()
+        .get_template("page.html")
+        .render(
+            palette=PALETTE,
+            has_masks=bool(len(overview.masked) or summary["regions_not_scanned"]),
+            results=results,
+            summary=summary,
+            sweeps=sweeps,
+            candidates=candidates,
+            events=len(inversion_events(results)),
+            details=_drawn(_sweeps(results, sweeps), _SWEEP_BYTES, figures)
+            | _drawn(_inversions(results, candidates), _INVERSION_BYTES, figures),
+            quality=_inline(quality),
+            models=_drawn(models, _MODEL_BYTES, figures),
+            genome=_script_json(overview.page_data()),
+        )
+    )
+    (folder / "report.html").write_text(html, encoding="utf-8")
+
+
+def _sweeps(results: Results, sweeps: list[Sweep]) -> Iterator[tuple[str, str, list[Figure]]]:
+    """One population's track is in memory at a time, so the best calls are taken in rounds."""
+    for first in range(0, len(sweeps), _ROUND):
+        chosen, drawn = sweeps[first : first + _ROUND], {}
+        for scan in results.scans:
+            if own := [sweep for sweep in chosen if sweep.population == scan.population]:
+                track, frequencies = scan.track(), dict(np.load(scan.folder / "frequencies.npz"))
+                drawn |= {s.id: sweep_figures(results, scan, s, track[s.chrom], frequencies) for s in own}
+        for rank, sweep in enumerate(chosen, first):
+            title = f"{sweep.id} in {sweep.population}: {_span(sweep)}"
+            yield sweep.id, title if rank < _FILED_CALLS else "", drawn[sweep.id]
+
+
+def _inversions(results: Results, candidates: list[Candidate]) -> Iterator[tuple[str, str, list[Figure]]]:
+    if results.inversions and candidates:
+        figures = InversionFigures(results.inversions)
+        for rank, candidate in enumerate(candidates):
+            filed = rank < _FILED_CALLS and (candidate.is_inversion or candidate.row["region"] != "NA")
+            title = f"{candidate.id}: {_span(candidate)} ({candidate.verdict})"
+            yield candidate.id, title if filed else "", figures.of(candidate)
+
+
+def _drawn(items: Iterator[tuple[str, str, list[Figure]]], budget: int, folder: Path) -> dict[str, Markup]:
+    """The figures of each (key, title, figures) until the budget is spent. Those with a title are saved."""
+    drawn = {}
+    for key, title, figures in items:
+        drawn[key] = _inline(figures)
+        if title:
+            _save(sheet(title, [figure.drawing for figure in figures], FULL_WIDTH), folder / key)
+        if (budget := budget - len(drawn[key])) < 0:
+            break
+    return drawn
+
+
+def _inline(figures: list[Figure]) -> Markup:
+    element = Markup('<figure style="width:{}px">{}<figcaption>{}</figcaption></figure>')
+    return Markup().join(element.format(f.drawing.width, Markup(to_svg(f.drawing)), f.note) for f in figures)
+
+
+def _save(drawing: Drawing, stem: Path) -> None:
+    stem.with_suffix(".svg").write_text(to_svg(drawing), encoding="utf-8")
+    stem.with_suffix(".png").write_bytes(to_png(drawing))
+
+
+def _script_json(document: Any) -> Markup:
+    """JSON that no name can turn into the end of its script element."""
+    return Markup(json.dumps(plain(document), separators=(",", ":")).replace("<", "\\u003c"))
+
+
+def _span(call: Sweep | Candidate) -> str:
+    return f"{call.chrom}:{call.start:,}-{call.end:,}"
+
+
+def _bases(count: float) -> str:
+    if count >= 999_500:
+        return f"{count / 1e6:,.1f} Mb"
+    return f"{count / 1e3:.3g} kb" if count >= 1000 else f"{count:.0f} bp"
+
+
+def _rounded(value: float | str | None, pattern: str = ".2g") -> str:
+    value = number(value) if isinstance(value, str) else value
+    return "NA" if value is None or math.isnan(value) else format(value, pattern)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True)
+    environment.filters.update(
+        span=_span, bases=_bases, rounded=_rounded, counted=_counted, grouped="{:,}".format
+    )
+    environment.globals["source"] = lambda name: Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
+    return environment
