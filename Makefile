@@ -7,7 +7,10 @@ NEXTFLOW ?= $(or $(shell command -v nextflow),.tools/nextflow-$(ENGINE)/nextflow
 UV := $(or $(shell command -v uv),$(VENV)/bin/uv)
 FLAVOUR ?= cpu
 
-export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):$(CURDIR)/.tools/slim/bin:$(CURDIR)/.tools/apptainer/bin
+
+from_conda = command -v $(1) >/dev/null || \
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/$(1)" --channel conda-forge $(1)
 
 .PHONY: help setup demo lint test test-deploy image docker-image bench validate lock
 .DELETE_ON_ERROR:
@@ -29,13 +32,13 @@ lint: $(VENV)/.installed ## Run ruff and mypy
 
 test: lint .tools/nextflow-$(ENGINE)/nextflow .tools/nextflow-$(OLDEST_ENGINE)/nextflow ## Lint, and run the tests
 	scripts/install-programs chromium bgzip:tabix bcftools
+	-$(call from_conda,slim)
 	$(VENV)/bin/pytest $(PYTEST_ARGS)
 
 test-deploy: $(VENV)/.installed .tools/nextflow-$(ENGINE)/nextflow ## Test against Docker, Apptainer and Slurm (as root)
 	scripts/install-programs dockerd:docker.io debootstrap slurmctld slurmd sbatch:slurm-client munged:munge
-	command -v apptainer || test -x .tools/apptainer/bin/apptainer || \
-		micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/apptainer" --channel conda-forge apptainer
-	PATH="$$PATH:$(CURDIR)/.tools/apptainer/bin" $(VENV)/bin/pytest -m deploy tests/deploy $(PYTEST_ARGS)
+	$(call from_conda,apptainer)
+	$(VENV)/bin/pytest -m deploy tests/deploy $(PYTEST_ARGS)
 
 docker-image:
 	docker build --file containers/Dockerfile --build-arg FLAVOUR=$(FLAVOUR) --tag armscan:$(FLAVOUR) $(BUILD_ARGS) .
@@ -49,6 +52,7 @@ bench: setup ## Time armscan and its peers
 	$(VENV)/bin/python -m benchmarks $(ARGS)
 
 validate: setup ## Rerun the papers' experiments
+	-$(call from_conda,slim)
 	$(VENV)/bin/python -m validation $(ARGS)
 
 lock: ## Rewrite the locks; ARGS=--upgrade moves the pins

@@ -6,9 +6,10 @@ include { REPORT } from './modules/report'
 include { GENOTYPES } from './workflow/genotypes'
 include { INVERSIONS } from './workflow/inversions'
 include { SWEEPS } from './workflow/sweeps'
-include { variantFiles ; optionalFile ; demographyOf } from './workflow/inputs'
+include { ARCHITECTURES } from './workflow/search'
+include { variantFiles ; optionalFile ; demographyOf ; searchOf } from './workflow/inputs'
 include { readParameters ; helpText ; recordedOptions } from './workflow/parameters'
-include { obstacle ; publish ; writeRunInfo } from './workflow/publish'
+include { expectedFiles ; listedFiles ; obstacle ; publish ; writeRunInfo } from './workflow/publish'
 
 workflow {
     def schema = new groovy.json.JsonSlurper().parseText(projectDir.resolve('nextflow_schema.json').text)
@@ -17,19 +18,18 @@ workflow {
         return null
     }
     def given = readParameters(params, schema, args, workflow.commandLine)
-    def vcfs = given.demo ? [] : variantFiles(given.input)
-    def files = ['samples', 'arms', 'mask', 'callable', 'ancestral', 'genes', 'geneticMap', 'model']
+    def vcfs = given.demo || given.search ? [] : variantFiles(given.input)
+    def side = ['samples', 'arms', 'mask', 'callable', 'ancestral', 'genes', 'geneticMap', 'model']
         .collectEntries { name -> [name, optionalFile(given[name])] }
-    def demography = demographyOf(given.demography)
     def outdir = file(given.outdir, glob: false)
-    def refusal = obstacle(outdir, null)
+    def target = given.search ? outdir.resolve('search') : outdir
+    def refusal = obstacle(target, expectedFiles(given.search))
     if (refusal) {
         error(refusal)
     }
 
     // Imported code is not part of a task's cache key, so every task takes what CHECK found as an input.
-    def sources = projectDir.resolve('python/armscan')
-    def code = CHECK(sources, files.model, given.only ?: '', given.device).map { report ->
+    def code = CHECK(projectDir.resolve('python/armscan'), side.model, given.only ?: '', given.device).map { report ->
         def found = new groovy.json.JsonSlurper().parseText(report.text)
         if (!found.matches_sources) {
             log.warn('Tasks run an armscan that differs from this workflow\'s. Rebuild the image, or reinstall.')
@@ -38,24 +38,49 @@ workflow {
         "${found.digest} ${found.versions}".toString()
     }
 
-    def inputs = given.demo ? DEMO(code) : channel.value(vcfs)
-    def cohort = [files.samples, files.arms, files.mask, files.callable, files.ancestral]
-    def store = GENOTYPES(inputs, cohort, given.ingestChunk, code)
-    def inversions = INVERSIONS(store, given.region, given.seed, code)
-    def fit = channel.value([])
-    def scans = channel.value([])
-    if (given.only != 'inversions') {
-        SWEEPS(store, inversions, demography, files.geneticMap, files.model, given.subMap('network', 'device', 'seed'), code)
-        fit = SWEEPS.out.fit
-        scans = SWEEPS.out.scans
+    def finished = null
+    if (given.search) {
+        def source = searchOf(given.search)
+        def training = given.subMap('recipe', 'epochs', 'device', 'seed')
+        finished = ARCHITECTURES(source[0], source[1], given.searchParts, training, code)
+    }
+    else {
+        finished = CALLS(given, vcfs, side, code)
     }
 
-    REPORT(store, inversions, fit, scans, files.genes, recordedOptions(given, vcfs), code).subscribe { results, summary ->
-        def lateRefusal = obstacle(outdir, results)
+    finished.subscribe { results, summary ->
+        def lateRefusal = obstacle(target, listedFiles(results).keySet())
         if (lateRefusal) {
             error(lateRefusal)
         }
-        publish(results, outdir)
-        log.info(summary.text.replaceFirst(/(?m)^Report: .*\s*\z/, '') + "Report: ${outdir.resolve('report.html').toUriString()}")
+        publish(results, target)
+        // The summary's last line names a file in the task's folder.
+        log.info(summary.text.replaceFirst(/results\/(?=\S+\s*\z)/) { _folder -> target.toUriString() + '/' })
     }
+}
+
+workflow CALLS {
+    take:
+    given
+    vcfs
+    side
+    code
+
+    main:
+    inputs = given.demo ? DEMO(code) : channel.value(vcfs)
+    cohort = [side.samples, side.arms, side.mask, side.callable, side.ancestral]
+    store = GENOTYPES(inputs, cohort, given.ingestChunk, code)
+    inversions = INVERSIONS(store, given.region, given.seed, code)
+    fit = channel.value([])
+    scans = channel.value([])
+    if (given.only != 'inversions') {
+        settings = given.subMap('network', 'device', 'seed')
+        SWEEPS(store, inversions, demographyOf(given.demography), side.geneticMap, side.model, settings, code)
+        fit = SWEEPS.out.fit
+        scans = SWEEPS.out.scans
+    }
+    reported = REPORT(store, inversions, fit, scans, side.genes, recordedOptions(given, vcfs), code)
+
+    emit:
+    reported
 }

@@ -68,3 +68,15 @@ def stageable(path) {
     }
     path
 }
+
+// [a scenario's name or none, a folder of simulations or none]
+def searchOf(value) {
+    if (value ==~ /(?i)D[1-6]/) {
+        return [value, []]
+    }
+    def folder = file(value, glob: false)
+    if (!folder.isDirectory()) {
+        error("--search is ${value}. Give a scenario from D1 to D6, or a folder from armscan simulate.")
+    }
+    ['', stageable(folder)]
+}

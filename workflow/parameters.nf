@@ -44,7 +44,10 @@ def readParameters(given, schema, stray, commandLine) {
         def key = [name, flag(name).drop(2)].find { spelling -> given.containsKey(spelling) }
         [name, converted(name, key ? given[key] : rule['default'], rule)]
     }
-    if (values.demo && values.input) {
+    if (values.search && values.input) {
+        error('--search takes the place of --input. Give one of them.')
+    }
+    if (values.input) {
         values.demo = false
     }
     values + [region: regionList(values.region)]

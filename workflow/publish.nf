@@ -39,14 +39,22 @@ def isThere(path) {
     path.exists() || (path.scheme == 'file' && path.isLink())
 }
 
-// Why `results` cannot go to `outdir`, or null. Before there are results, the usual names are checked.
-def obstacle(outdir, results) {
+// The files that are checked for before any work.
+def expectedFiles(searching) {
+    def usual = ['sweeps.tsv', 'sweeps.bed', 'inversions.tsv', 'karyotypes.tsv', 'inversions.bed', 'summary.json', 'report.html']
+    searching ? ['search.tsv'] : usual
+}
+
+// Why files of these names cannot go to `outdir`, or null.
+def obstacle(outdir, names) {
     if (outdir.isFile()) {
         return "${outdir} is a file, not a folder. Choose another --outdir."
     }
-    def usual = ['sweeps.tsv', 'sweeps.bed', 'inversions.tsv', 'karyotypes.tsv', 'inversions.bed', 'summary.json', 'report.html']
     def own = ownFiles(outdir)
-    def blocked = (results == null ? usual : listedFiles(results).keySet()).findResult { name ->
+    if (own && own.disjoint(names)) {
+        return "${outdir} holds the files of another armscan command. Choose another --outdir."
+    }
+    def blocked = names.findResult { name ->
         def parts = name.tokenize('/')
         def folders = (1..<parts.size()).collect { depth -> outdir.resolve(parts.take(depth).join('/')) }
         !own.contains(name) && isThere(outdir.resolve(name))

@@ -11,6 +11,7 @@ from armscan.errors import InputError
 
 if TYPE_CHECKING:
     from armscan.demo import write_demo
+    from armscan.experiments import search, simulate_dfe
     from armscan.genotypes.ingest import ingest
     from armscan.genotypes.store import Store
     from armscan.inversions.stage import call_inversions
@@ -33,6 +34,8 @@ _LAZY = {
     "evaluate": "sweeps.stage:evaluate",
     "calibrate": "sweeps.stage:calibrate",
     "scan": "sweeps.stage:scan",
+    "search": "experiments:search",
+    "simulate_dfe": "experiments:simulate_dfe",
     "write_report": "report.stage:report",
     "write_demo": "demo:write_demo",
 }
@@ -48,7 +51,9 @@ __all__ = [
     "ingest",
     "run",
     "scan",
+    "search",
     "simulate",
+    "simulate_dfe",
     "train",
     "write_demo",
     "write_report",

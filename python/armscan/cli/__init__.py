@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from armscan import InputError, __version__
-from armscan.cli import commands, sweep_commands
+from armscan.cli import commands, experiment_commands, sweep_commands
 from armscan.cli.terminal import printable, showing_progress
 
 BAD_INPUT = 2
@@ -45,6 +45,9 @@ for command in (
     sweep_commands.calibrate,
     sweep_commands.scan,
     commands.report,
+    experiment_commands.search,
+    experiment_commands.rank,
+    experiment_commands.simulate_dfe,
 ):
     app.command()(command)
 
@@ -63,7 +66,8 @@ def _armscan(
 ) -> None:
     """Call selective sweeps and large polymorphic inversions from VCFs.
 
-    Start with `armscan run calls.vcf.gz --outdir results`. The commands from `ingest` on are its stages.
+    Start with `armscan run calls.vcf.gz --outdir results`. The commands from `ingest` to `report` are its
+    stages, and the rest are for method developers.
     """
 
 

@@ -13,6 +13,14 @@ def print_summary(results: Path) -> None:
     print(printable("\n".join(_lines(results))))
 
 
+def print_ranking(results: Path) -> None:
+    from armscan.tables import NA, read_table
+
+    ranked = [row for row in read_table(results / "search.tsv") if row["rank"] != NA]
+    best = [f"{float(row['validation_accuracy']):.3f}  {row['model']}" for row in ranked]
+    print("\n".join(["Validation accuracy:", *_first(best), f"Table: {results / 'search.tsv'}"]))
+
+
 def _lines(results: Path) -> Iterator[str]:
     from armscan.tables import NA, read_json, read_table
 

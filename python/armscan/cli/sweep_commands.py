@@ -23,6 +23,9 @@ Recipe = Annotated[
 Epochs = Annotated[
     int | None, Option(metavar="N", help="Passes over the simulations.  [default: the recipe's]")
 ]
+Shard = Annotated[
+    int | None, Option(metavar="I", min=0, help="Write only this shard, from 0.  [default: all]")
+]
 Population = Annotated[
     str, Option(metavar="ID", help="A population's name, or its id in the fit's plan.json.")
 ]
@@ -57,9 +60,7 @@ def simulate(
         str | None, Option(metavar="D1..D6", help="Simulate this scenario of the FAST-NN paper, with no fit.")
     ] = None,
     simulations: Annotated[int | None, Option(metavar="N", help="Regions in all shards together.")] = None,
-    shard: Annotated[
-        int | None, Option(metavar="I", min=0, help="Write only this shard, from 0.  [default: all]")
-    ] = None,
+    shard: Shard = None,
     seed: o.Seed = 1,
     threads: o.Threads = None,
 ) -> None:

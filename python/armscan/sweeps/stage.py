@@ -17,7 +17,7 @@ from armscan.sweeps.calibration import calibrate_model
 from armscan.sweeps.classes import read_examples, read_regions
 from armscan.sweeps.devices import require_extras, training_device
 from armscan.sweeps.evaluation import evaluate_model
-from armscan.sweeps.examples import Examples
+from armscan.sweeps.examples import CLASSES, Examples
 from armscan.sweeps.fitting import fit_populations
 from armscan.sweeps.model import Model
 from armscan.sweeps.recombination import GeneticMap
@@ -65,19 +65,34 @@ def simulate(
     """
     if (fit is None) == (scenario is None):
         raise InputError("Give either a folder from armscan fit, or --scenario.")
-    if shard is not None and not 0 <= shard < plan.SHARDS:
-        raise InputError(f"--shard is {shard}. Give 0 to {plan.SHARDS - 1}, or leave it out for all.")
     if fit is None:
         draw, folded = simulating.scenario_draws(scenario_named(str(scenario))), False
         simulations = simulating.SCENARIO_REGIONS if simulations is None else simulations
     else:
         draw, folded = simulating.fitted_draws(plan.read_members(fit, model))
         simulations = simulating.FITTED_REGIONS if simulations is None else simulations
+    return write_shards(draw, outdir, simulations, shard=shard, seed=seed, threads=threads, folded=folded)
+
+
+def write_shards(
+    draw: simulating.Draw,
+    outdir: File,
+    simulations: int,
+    *,
+    shard: int | None = None,
+    seed: int = 1,
+    threads: int | None = None,
+    classes: Sequence[str] = CLASSES,
+    folded: bool = False,
+) -> Path:
+    """Write one `shard` of so many `simulations`, or all of them, with the two classes in turn."""
+    if shard is not None and not 0 <= shard < plan.SHARDS:
+        raise InputError(f"--shard is {shard}. Give 0 to {plan.SHARDS - 1}, or leave it out for all.")
     shards = range(plan.SHARDS) if shard is None else [shard]
     with output_directory(outdir) as folder:
         for number in tracked("Simulating", shards, len(shards)):
             regions = simulating.simulate_shard(draw, number, simulations, seed, threads)
-            Examples.collect(regions, folded=folded).save(folder / f"shard-{number}.npz")
+            Examples.collect(regions, classes, folded).save(folder / f"shard-{number}.npz")
     return Path(outdir)
 
 
