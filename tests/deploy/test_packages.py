@@ -1,0 +1,54 @@
+"""The package as users install it: in a new environment, away from the checkout."""
+
+import shutil
+import sys
+
+import pytest
+from support.commands import ROOT, assert_finds_the_inversion, demo_options, execute, tables
+from support.nextflow import Nextflow
+
+pytestmark = pytest.mark.deploy
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_each_extra_adds_its_part(source, demo, demo_run, tmp_path):
+    execute(sys.executable, "-m", "venv", tmp_path / "env")
+    pip, armscan = tmp_path / "env" / "bin" / "pip", tmp_path / "env" / "bin" / "armscan"
+    if source == "wheel":
+        execute(pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+        (wheel,) = tmp_path.glob("armscan-*.whl")
+        url = wheel.as_uri()
+    else:
+        url = f"git+{ROOT.as_uri()}"
+    install = [pip, "install", "--constraint", ROOT / "constraints.txt"]
+    run = [armscan, "run", demo / "cohort.vcf.gz", *demo_options(demo)]
+    model = ["--model", demo_run / "results" / "models" / "demo.onnx"]
+
+    def assert_refused(*arguments, naming):
+        (message,) = execute(
+            *run, *arguments, "--outdir", "refused", cwd=tmp_path, code=2
+        ).stderr.splitlines()
+        assert naming in message
+        assert not (tmp_path / "refused").exists()
+
+    execute(*install, f"armscan @ {url}")
+    execute(*run, "--only", "inversions", cwd=tmp_path)
+    assert_finds_the_inversion(tmp_path / "results", demo)
+    assert_refused(*model, naming="[cpu")
+
+    execute(*install, f"armscan[cpu] @ {url}")
+    assert_refused(naming="train]")
+    execute(*run, *model, cwd=tmp_path)
+    assert tables(tmp_path / "results") == tables(demo_run / "results")
+    shutil.rmtree(tmp_path / "env")
+
+
+def test_the_conda_profile_makes_an_environment_that_scans(demo, demo_run, tmp_path):
+    nextflow = Nextflow(tmp_path, "25.04")
+    model = ["--model", demo_run / "results" / "models" / "demo.onnx"]
+    config = nextflow.config("conda.useMicromamba = true")
+    nextflow.run("-profile", "conda", "--input", demo / "cohort.vcf.gz", *demo_options(demo), *model, *config)
+    (versions,) = nextflow.results.glob("pipeline_info/versions_*.json")
+    assert '"torch": "2.13' in versions.read_text()
+    assert tables(nextflow.results) == tables(demo_run / "results")
+    shutil.rmtree(tmp_path / "work" / "conda")
