@@ -14,7 +14,7 @@ BACKGROUND_SNPS = 3000
 COMMON_FREQUENCY = 0.1
 # Ordinary LD ends where r2 between common SNPs has fallen to this, above its level far away.
 _ORDINARY_R2 = 0.1
-_ANCHORS = 40
+_ANCHORS, _MIN_PAIRS = 40, 4
 # A haplotype of frequency 0.25 or more is listed if it spans this many times the reach of ordinary LD.
 # Across that span, recombination leaves an r2 well below that of a cold spot.
 _MIN_REACHES = 16
@@ -68,12 +68,17 @@ def _reach(genome: Genome, calls: np.ndarray, share: float) -> float:
         index = np.unique(np.r_[anchor - steps, anchor + steps])
         index = index[(index >= genome.offsets[arm]) & (index < genome.offsets[arm + 1])]
         curves.append(_decay(genome.panel_calls(index), genome.position_of(index), basis))
-    table = np.reshape(curves, (-1, 64))
-    seen = np.flatnonzero(np.isfinite(table).sum(0) >= max(1, len(table) // 8))
+    sums, counts = np.reshape(curves, (-1, 2, 64)).transpose(1, 0, 2)
+    seen = np.flatnonzero(counts.sum(0) >= _MIN_PAIRS)
     if not len(seen):
         return 1.0
-    curve = np.nanmedian(table[:, seen], axis=0)
-    excess = (curve - curve.min()) / max(1 - curve.min(), 1e-6)
+    sums, counts = sums[:, seen], counts[:, seen]
+    # Sparse data have few close pairs, and those are pooled over all places.
+    curve = sums.sum(0) / counts.sum(0)
+    dense = (counts >= _MIN_PAIRS).sum(0) >= len(counts) / 8
+    curve[dense] = np.nanmedian((sums / np.where(counts >= _MIN_PAIRS, counts, np.nan))[:, dense], axis=0)
+    floor = (curve[dense] if dense.any() else curve).min()
+    excess = (curve - floor) / max(1 - floor, 1e-6)
     above = np.flatnonzero(excess > _ORDINARY_R2)
     if not len(above):
         return float(2 ** (seen[0] / 2))
@@ -85,7 +90,7 @@ def _reach(genome: Genome, calls: np.ndarray, share: float) -> float:
 
 
 def _decay(calls: np.ndarray, position: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """Mean r2 of common SNPs in 64 bins of distance, each half an octave wide; NaN without pairs."""
+    """Summed r2 and number of pairs of common SNPs, in 64 bins of distance, each half an octave wide."""
     common = is_informative(calls, 2, COMMON_FREQUENCY)
     calls, position = calls[common], position[common]
     values = unit_rows(centred(calls))
@@ -98,4 +103,4 @@ def _decay(calls: np.ndarray, position: np.ndarray, basis: np.ndarray) -> np.nda
     bins = np.minimum(2 * np.log2(distance[pairs]), 63).astype(int)
     counts = np.bincount(bins, minlength=64)
     sums = np.bincount(bins, np.minimum((values @ values.T)[pairs] ** 2, 1), minlength=64)
-    return np.where(counts >= 3, sums / np.maximum(counts, 1), np.nan)
+    return np.array([sums, counts])

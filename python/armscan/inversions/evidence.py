@@ -75,6 +75,11 @@ class Evidence:
         return max(piece.peak for piece in self.pieces)
 
     @property
+    def covered(self) -> int:
+        """Bases, less each piece's widest gap: a haplotype that bridges a centromere is not long for it."""
+        return sum(p.stretch.span - int(np.diff(p.position[p.inside]).max(initial=0)) for p in self.pieces)
+
+    @property
     def sharpness(self) -> float:
         spans = [piece.stretch.span for piece in self.pieces]
         return float(np.average([piece.sharpness for piece in self.pieces], weights=spans))

@@ -153,7 +153,7 @@ def _doubtful(evidence: Evidence) -> tuple[str, str] | None:
     given = event.source == "region"
     sharpness = 1.0 if given else np.nan_to_num(evidence.sharpness, nan=MIN_SHARPNESS)
     margin = float(np.interp(-sharpness, (-_CLEAN_SHARPNESS, -MIN_SHARPNESS), _SPAN_MARGINS))
-    span = evidence.tagged_span if given else event.span
+    span = min(evidence.covered, evidence.tagged_span) if given else evidence.covered
     if span < margin * evidence.min_span:
         return "unresolved", (
             f"A haplotype of {_bases(span)} could be an ordinary one: with these ends and "
