@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from armscan.outputs import check_output, scratch_directory
+from armscan.progress import log
 from armscan.report.search import rank_models
 from armscan.sweeps.examples import central
 from armscan.sweeps.search import search_part
@@ -40,8 +41,6 @@ def simulate_dfe(
     threads: int | None = None,
 ) -> Path:
     """Simulate regions of a stdpopsim MODEL[:DEME] in SLiM, half neutral and half under `dfe`."""
-    import stdpopsim
-
     from armscan.simulation import slim
 
     catalogued = slim.catalogued(
@@ -54,9 +53,9 @@ def simulate_dfe(
         length=length,
         scaling=scaling,
     )
-    # stdpopsim would repeat for every region that scaling is an approximation.
-    with warnings.catch_warnings(action="ignore", category=stdpopsim.SLiMScalingFactorWarning):
-        return write_shards(
+    # stdpopsim repeats its warnings, about scaling above all, for every region.
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        write_shards(
             lambda selected, rng: (central(catalogued.draw(selected, rng)), np.nan),
             outdir,
             simulations,
@@ -65,3 +64,6 @@ def simulate_dfe(
             threads=threads,
             classes=slim.CLASSES,
         )
+    for message in dict.fromkeys(str(warning.message) for warning in raised):
+        log.warning("stdpopsim: %s", message)
+    return Path(outdir)

@@ -1,13 +1,14 @@
 """The six data sets of the FAST-NN paper (van den Belt, Zhao and Alachiotis 2024)."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from armscan.errors import InputError
 from armscan.simulation.coalescent import Rates, simulate_counts
-from armscan.simulation.epochs import Migration, Sweep, build_epochs, trajectory
+from armscan.simulation.epochs import Epochs, Migration, Sweep, build_epochs, trajectory
 from armscan.simulation.history import History
 from armscan.simulation.prior import Region
 from armscan.simulation.snps import Snps
@@ -17,6 +18,9 @@ LENGTH, HOTSPOT_LENGTH = 100_000, 5000
 RATE = 2000 / LENGTH
 # 4Ns, with N = 50,000 and the heterozygote's advantage s = 0.02.
 STRENGTH = 4000.0
+# As shares of the time since the split. With these the spectrum is msprime's.
+MIGRATION_TIMES = np.geomspace(1e-5, 1, 96)
+_INSTANT = 1e-10
 
 
 @dataclass(frozen=True)
@@ -28,18 +32,33 @@ class Scenario:
     neutral_history: History | None = None  # where the paper's neutral runs differ
     haplotypes: int = 128
 
+    @cached_property
     def sweep(self) -> Sweep:
         """The sweep that begins at `sweep_start`, in a population of the size that it has then."""
-        size = History(sizes=(float(self.history.size_at(self.sweep_start * 0.999)),))
-        duration = trajectory(Sweep(STRENGTH), size)[0][-1]
+        duration = trajectory(Sweep(STRENGTH), History(sizes=(self._origin_size,)))[0][-1]
         return Sweep(STRENGTH, age=max(0.0, self.sweep_start - duration))
 
-    def draw(self, swept: bool, rng: Generator) -> Region:
+    @property
+    def _origin_size(self) -> float:
+        return float(self.history.size_at(self.sweep_start * 0.999))
+
+    def epochs(self, swept: bool) -> Epochs:
         history = self.history if swept else self.neutral_history or self.history
-        epochs = build_epochs(history, self.sweep() if swept else None, self.migration)
+        # Lineages migrate only between epochs, and most of them meet within the first moments.
+        knots = [*history.times, *(self.migration.split * MIGRATION_TIMES if self.migration else ())]
+        times = np.unique([*knots, self.sweep.age, self.sweep.age + _INSTANT] if swept else knots)
+        sizes = history.size_at(times)
+        if swept:
+            # A trajectory takes its first frequency from the size at its end, here often a bottleneck's.
+            sizes[times == self.sweep.age] = self._origin_size
+        return build_epochs(
+            History(tuple(times), tuple(sizes)), self.sweep if swept else None, self.migration
+        )
+
+    def draw(self, swept: bool, rng: Generator) -> Region:
         edges = np.array([0, LENGTH - HOTSPOT_LENGTH, LENGTH + HOTSPOT_LENGTH, 2 * LENGTH]) / 2
         rates = Rates(edges, np.full(3, RATE), RATE * np.array([1, self.hotspot, 1]))
-        position, derived = simulate_counts(self.haplotypes, epochs, rates, LENGTH / 2, rng)
+        position, derived = simulate_counts(self.haplotypes, self.epochs(swept), rates, LENGTH / 2, rng)
         return Region(Snps(position, (derived / self.haplotypes).astype(np.float32)), LENGTH / 2)
 
 
