@@ -127,10 +127,6 @@ def test_files_of_real_callers_and_the_specification(path, tmp_path):
 
 @vcfs.needs_shared
 def test_stacks_order_gives_the_sorted_store(tmp_path):
-    for name in ("callers/stacks_capelin", "real/capelin"):
-        ingest(vcfs.SHARED / f"{name}.vcf.gz", tmp_path / name)
-    for file in ("sites.bin", "calls.bin"):
-        one, other = (
-            (tmp_path / name / file).read_bytes() for name in ("callers/stacks_capelin", "real/capelin")
-        )
-        assert one == other
+    names = ("callers/stacks_capelin", "real/capelin")
+    stacks, tidy = (snps_of(ingest(vcfs.SHARED / f"{name}.vcf.gz", tmp_path / name)) for name in names)
+    assert list(stacks.items()) == list(tidy.items())

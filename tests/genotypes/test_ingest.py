@@ -9,6 +9,7 @@ from support.vcfs import Record, Style, write_vcf
 from armscan.errors import InputError
 from armscan.genotypes import header, merge, reader, sorting
 from armscan.genotypes.ingest import STORE_FILES, ingest, ingest_part, merge_parts
+from armscan.genotypes.store import Store
 from armscan.tables import read_json
 
 SAMPLES = 6
@@ -100,8 +101,9 @@ def test_one_cohort_written_in_many_ways_gives_identical_tables(tmp_path):
         folder.mkdir()
         paths = [write_vcf(folder / name, part, n, style) for name, part, style in files]
         run(paths, folder / "out", only="inversions", workdir=folder, threads=1)
-        names = ("out/inversions.tsv", "out/karyotypes.tsv", "store/sites.bin", "store/calls.bin")
+        names = ("out/inversions.tsv", "out/karyotypes.tsv")
         outcomes.append([(folder / name).read_bytes() for name in names])
+        outcomes[-1].append(vcfs.snps_of(Store.open(folder / "store")))
         assert outcomes[-1] == outcomes[0], way
     assert b"\tchr2\t" in outcomes[0][0]
 

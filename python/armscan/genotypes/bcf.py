@@ -15,8 +15,7 @@ from armscan.errors import InputError
 from armscan.genotypes.fields import COLON, COMMA, DOT, NEWLINE, RETURN, SEMICOLON, SLASH, TAB, ZERO, word
 from armscan.genotypes.files import open_bytes
 from armscan.genotypes.header import MAX_LINE_BYTES, Header
-from armscan.genotypes.simd import four_bytes, integer
-from armscan.jit import kernel
+from armscan.genotypes.simd import bare_kernel, four_bytes, integer
 
 _DEFINITION = re.compile(
     rb"^##(contig|FILTER|INFO|FORMAT)=<(?:[^\n]*?,)??ID=([^,>\n]+)([^\n]*)", re.MULTILINE
@@ -80,7 +79,7 @@ def _dictionaries(text: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.frombuffer(b"".join(names), np.uint8), starts, np.array([keys.get(key, -9) for key in _KEYS])
 
 
-@kernel
+@bare_kernel
 def _value(data: np.ndarray, at: int, size: int) -> int:
     """A value of `size` bytes. Negative ones are of no use here, and count as _NO_VALUE."""
     sign = 1 << 8 * size >> 1
@@ -88,7 +87,7 @@ def _value(data: np.ndarray, at: int, size: int) -> int:
     return value if value < sign else _VECTOR_END if value == sign + 1 else _NO_VALUE
 
 
-@kernel
+@bare_kernel
 def _descriptor(data: np.ndarray, at: int) -> tuple[int, int, int]:
     """The size of each value that follows, their number, and where they start."""
     kind, count = data[at] & 15, integer(data[at] >> 4)
@@ -98,7 +97,7 @@ def _descriptor(data: np.ndarray, at: int) -> tuple[int, int, int]:
     return 2 if kind == 2 else 4 if kind in (3, 5) else 1, count, at + 1
 
 
-@kernel
+@bare_kernel
 def _put(text: np.ndarray, to: int, letters: int) -> int:
     while letters:
         text[to] = letters
@@ -106,7 +105,7 @@ def _put(text: np.ndarray, to: int, letters: int) -> int:
     return to
 
 
-@kernel
+@bare_kernel
 def _put_number(text: np.ndarray, to: int, value: int) -> int:
     if value < 10:
         text[to] = ZERO + value if value >= 0 else DOT
@@ -119,7 +118,7 @@ def _put_number(text: np.ndarray, to: int, value: int) -> int:
     return end
 
 
-@kernel
+@bare_kernel
 def _copy(text: np.ndarray, to: int, data: np.ndarray, at: int, count: int) -> int:
     for k in range(count):
         if data[at + k] > RETURN:
@@ -128,7 +127,7 @@ def _copy(text: np.ndarray, to: int, data: np.ndarray, at: int, count: int) -> i
     return to
 
 
-@kernel
+@bare_kernel
 def _transcribe(
     data: np.ndarray,
     at: int,
@@ -224,7 +223,7 @@ def _transcribe(
     return at, to, records, 0
 
 
-@kernel
+@bare_kernel
 def _put_diploids(text: np.ndarray, to: int, data: np.ndarray, at: int, samples: int) -> bool:
     """The usual record, without a branch. Returns False if some call is not two one-digit alleles."""
     highest = np.uint8(0)

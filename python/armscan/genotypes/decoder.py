@@ -19,8 +19,7 @@ from armscan.genotypes.fields import (
 from armscan.genotypes.header import Header
 from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, code_buffer, longest_row, pack_row
 from armscan.genotypes.records import NO_BASE, Block
-from armscan.genotypes.simd import LANES, four_bytes, integer, lowest_bit, matches
-from armscan.jit import kernel
+from armscan.genotypes.simd import LANES, bare_kernel, four_bytes, integer, lowest_bit, matches
 
 PADDING = 2 * LANES
 # BCF's own limit.
@@ -113,7 +112,7 @@ def _explain(fault: int, line: str, header: Header, column: int) -> str:
     )
 
 
-@kernel
+@bare_kernel
 def _decode_lines(
     text: np.ndarray,
     at: int,

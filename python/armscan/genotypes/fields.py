@@ -8,8 +8,7 @@ import numpy as np
 
 from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE
 from armscan.genotypes.records import MAX_POSITION, NO_BASE
-from armscan.genotypes.simd import LANES, four_bytes, integer, lowest_bit, matches
-from armscan.jit import kernel
+from armscan.genotypes.simd import LANES, bare_kernel, four_bytes, integer, lowest_bit, matches
 
 TAB, NEWLINE, RETURN, SPACE, DOT, ZERO, COLON, SEMICOLON, COMMA, SLASH, BAR, LESS = b"\t\n\r .0:;,/|<"
 A, C, G, T, N = b"ACGTN"
@@ -26,7 +25,7 @@ _AA, _DP, _END = word(b"AA="), word(b"DP="), word(b"END=")
 _GT_KEY, _DP_KEY, _LEN_KEY, _NON_REF = word(b"GT"), word(b"DP"), word(b"LEN"), word(b"<NON")
 
 
-@kernel
+@bare_kernel
 def split_fields(text: np.ndarray, starts: np.ndarray, found: int, wanted: int) -> tuple[int, int]:
     """Go on from field `found` until `starts[wanted]` is known or the line ends.
 
@@ -51,7 +50,7 @@ def split_fields(text: np.ndarray, starts: np.ndarray, found: int, wanted: int) 
         at += LANES
 
 
-@kernel
+@bare_kernel
 def whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
     """The number at `at` (-1 if there is none, or it is too large for a position), and its end."""
     value, start = 0, at
@@ -61,14 +60,14 @@ def whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
     return value if at > start and value <= MAX_POSITION else -1, at
 
 
-@kernel
+@bare_kernel
 def base_at(text: np.ndarray, at: int) -> int:
     """The upper-case base at `at`, or 0."""
     base = text[at] & UPPER_CASE
     return base if (base == A) | (base == C) | (base == G) | (base == T) else 0
 
 
-@kernel
+@bare_kernel
 def read_alleles(text: np.ndarray, starts: np.ndarray, bases: np.ndarray) -> tuple[int, bool]:
     """Set `bases[k]` to the base that allele k puts at POS in place of REF's, to NO_BASE, or to 0.
 
@@ -100,7 +99,7 @@ def read_alleles(text: np.ndarray, starts: np.ndarray, bases: np.ndarray) -> tup
     return alleles, other
 
 
-@kernel
+@bare_kernel
 def read_info(text: np.ndarray, at: int, stop: int) -> tuple[int, int, int]:
     """INFO's ancestral base (or 0), END and DP (or -1)."""
     ancestral, end, depth = 0, -1, -1
@@ -121,7 +120,7 @@ def read_info(text: np.ndarray, at: int, stop: int) -> tuple[int, int, int]:
     return ancestral, end, depth
 
 
-@kernel
+@bare_kernel
 def read_format(text: np.ndarray, at: int, stop: int) -> tuple[int, int, int]:
     """The places of GT, DP and LEN among FORMAT's keys, or -1."""
     genotype, depth, length, place = -1, -1, -1, 0
@@ -139,7 +138,7 @@ def read_format(text: np.ndarray, at: int, stop: int) -> tuple[int, int, int]:
     return genotype, depth, length
 
 
-@kernel
+@bare_kernel
 def subfield(text: np.ndarray, at: int, stop: int, place: int) -> int:
     """Where a sample's value number `place` starts, or `stop` if it was dropped."""
     while place and at < stop:
@@ -148,7 +147,7 @@ def subfield(text: np.ndarray, at: int, stop: int, place: int) -> int:
     return at
 
 
-@kernel
+@bare_kernel
 def read_plain_calls(text: np.ndarray, at: int, columns: int, codes: np.ndarray) -> bool:
     """Decode columns that are all like 0/1, with no allele above 1, or return False.
 
@@ -167,7 +166,7 @@ def read_plain_calls(text: np.ndarray, at: int, columns: int, codes: np.ndarray)
     return faults == 0 and tabs == columns - 1
 
 
-@kernel
+@bare_kernel
 def read_calls(
     text: np.ndarray,
     starts: np.ndarray,

@@ -1,12 +1,13 @@
 """The ingest stage: variant files to a store, in one go or in parts for a cluster."""
 
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from armscan.errors import InputError
 from armscan.genotypes.arms import MIN_ARM_SNPS
-from armscan.genotypes.files import open_bytes
+from armscan.genotypes.files import open_bytes, reading
 from armscan.genotypes.genome import lay_out
 from armscan.genotypes.header import Header
 from armscan.genotypes.merge import write_store
@@ -42,6 +43,7 @@ def ingest(
             pass
     with output_directory(outdir, STORE_FILES) as folder, tempfile.TemporaryDirectory(dir=folder) as scratch:
         part = write_part(headers, cohort.samples, Path(scratch), 0, 1, threads)
+        (part.folder / "calls.bin").rename(folder / "calls.bin")
         _merge([part], cohort, folder, arms, mask, callable, ancestral)
     return Store.open(outdir)
 
@@ -90,6 +92,10 @@ def merge_parts(
                 f"{part.folder} holds other samples. Give the parts and the merge one --samples."
             )
     with output_directory(outdir, STORE_FILES) as folder:
+        with (folder / "calls.bin").open("wb") as calls:
+            for part in opened:
+                with reading(part.folder), (part.folder / "calls.bin").open("rb") as own:
+                    shutil.copyfileobj(own, calls, 1 << 20)
         _merge(opened, cohort, folder, arms, mask, callable, ancestral)
     return Store.open(outdir)
 

@@ -3,15 +3,14 @@
 import numpy as np
 
 from armscan.genotypes import records
-from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, WIDE, pack_row, unpack_row
+from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, pack_row, unpack_row
 from armscan.genotypes.records import NO_BASE
-from armscan.genotypes.simd import LANES, integer
-from armscan.jit import kernel
+from armscan.genotypes.simd import bare_kernel, integer
 
 _KEPT = -1
 
 
-@kernel
+@bare_kernel
 def _join(
     rows: np.ndarray,
     first: int,
@@ -65,7 +64,7 @@ def _join(
     return _KEPT, integer(rows[stop - 1].ref) if has_ref else other_base, integer(rows[stop - 1].alt)
 
 
-@kernel
+@bare_kernel
 def join_sites(
     rows: np.ndarray,
     offsets: np.ndarray,
@@ -75,16 +74,16 @@ def join_sites(
     copies: np.ndarray,
     sites: np.ndarray,
     site_rows: np.ndarray,
-    site_words: np.ndarray,
+    at: int,
     skipped: np.ndarray,
 ) -> tuple[int, int]:
     """Write the biallelic SNPs among sorted `rows` to `sites`, and count the other records in `skipped`.
 
     `excluded` gives each row's reason for being left out, or 0. `site_rows` receives each SNP's first row.
-    Returns the numbers of sites and of words written.
+    Calls that had to be joined go to `words[at:]`. Returns the number of sites, and where those words end.
     """
     samples = copies.shape[1]
-    count, at, stop = 0, 0, 0
+    count, stop = 0, 0
     while stop < len(rows):
         first, row = stop, rows[stop]
         record_count, ancestral, agreed = 0, 0, True
@@ -107,13 +106,9 @@ def join_sites(
         site.position, site.offset, site.ref, site.alt = row.position, at, ref, alt
         site.ancestral = -1 if not agreed else 0 if ancestral == ref else 1 if ancestral == alt else -1
         if alone:
-            site.layout = row.layout
-            length = (samples + 7) // 8 if row.layout == WIDE else 2 * ((samples + LANES - 1) // LANES)
-            for word in range(length):
-                site_words[np.uint64(at + word)] = words[np.uint64(offsets[first] + word)]
-            at += length
+            site.layout, site.offset = row.layout, offsets[first]
         else:
-            site.layout, at, _, _ = pack_row(codes, samples, site_words, at)
+            site.layout, at, _, _ = pack_row(codes, samples, words, at)
         site_rows[count] = first
         count += 1
     return count, at

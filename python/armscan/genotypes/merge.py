@@ -16,9 +16,10 @@ from armscan.genotypes.joining import join_sites
 from armscan.genotypes.names import in_natural_order, some
 from armscan.genotypes.parts import Part, input_names
 from armscan.genotypes.records import POSITION_BITS, genome_key
+from armscan.genotypes.runs import RunReader
 from armscan.genotypes.samples import Cohort
-from armscan.genotypes.sorting import Group, groups, read_words
-from armscan.genotypes.store import FORMAT_VERSION, SITE, WORD, Store
+from armscan.genotypes.sorting import sorted_rows
+from armscan.genotypes.store import FORMAT_VERSION, SITE, WORD, Store, read_calls
 from armscan.tables import write_json
 
 _STEP_CALLS = 4 << 20
@@ -41,6 +42,7 @@ class _Totals:
 def write_store(
     parts: Sequence[Part], cohort: Cohort, genome: Genome, fasta: Path | None, folder: Path
 ) -> Store:
+    """`folder` already holds calls.bin: the calls of the parts, end to end."""
     totals = _Totals(
         skipped=np.sum([part.skipped for part in parts], axis=0),
         ploidy=np.zeros((packing.MAX_PLOIDY + 1, len(cohort.samples)), np.int64),
@@ -48,22 +50,23 @@ def write_store(
         extent=np.tile([records.MAX_POSITION, 0], (len(genome.arms), 1)),
         lengths=genome.lengths.copy(),
     )
-    not_called = []
-    with (folder / "sites.bin").open("wb") as sites_file, (folder / "calls.bin").open("wb") as calls_file:
-        for group in groups(parts, genome.ranks):
-            last = group.rows.take(np.flatnonzero(np.diff(group.rows["contig"], append=-1)))
-            np.maximum.at(totals.lengths, last["contig"], last["position"])
-            np.maximum.at(totals.lengths, group.spans["contig"], group.spans["end"])
-            not_called.append(uncallable(group.spans, group.keys, totals.lengths))
-            for step in _steps(group, len(cohort.samples)):
-                sites, words = _snps(parts, group.rows[step], group.keys[step], genome, totals)
+    ranks = [np.array([genome.ranks[name] for name in part.contigs], np.int64) for part in parts]
+    rows = RunReader([part.folder / "rows" for part in parts], ranks, records.ROW)
+    spans = RunReader([part.folder / "spans" for part in parts], ranks, records.SPAN)
+    for runs in (rows.runs, spans.runs):
+        np.maximum.at(totals.lengths, runs["contig"], runs["high"])
+    not_called = uncallable(rows, spans, totals.lengths)
+    with (folder / "sites.bin").open("wb") as sites_file, (folder / "calls.bin").open("ab") as calls_file:
+        for group, keys in sorted_rows(rows, parts, list(genome.ranks)):
+            for step in _steps(keys, len(cohort.samples)):
+                sites = _snps(group[step], keys[step], genome, totals, calls_file)
                 if fasta:
                     sites["ancestral"] = -1
                 totals.polarised += int((sites["ancestral"] >= 0).sum())
-                _append(sites, words, sites_file, calls_file)
+                sites_file.write(sites.data)
     contigs = np.arange(len(totals.lengths))
     whole = intervals.union(np.column_stack([genome_key(contigs, 1), genome_key(contigs, totals.lengths)]))
-    excluded = intervals.union(genome.masked, *not_called)
+    excluded = intervals.union(genome.masked, not_called)
     np.save(folder / "excluded.npy", intervals.subtract(whole, intervals.subtract(whole, excluded)))
     arms = _arm_columns(genome, totals)
     if fasta:
@@ -84,51 +87,46 @@ def write_store(
     write_json(folder / "store.json", description)
     store = Store(folder, description)
     write_json(folder / "batches.json", {"batches": len(store.batches)})
-    uncalled_bases = sum(int((np.diff(stretches) + 1).sum()) for stretches in not_called)
+    uncalled_bases = int((np.diff(not_called) + 1).sum())
     _write_summary(store, parts, totals, uncalled_bases, [*cohort.warnings, *genome.warnings])
     return store
 
 
-def _steps(group: Group, samples: int) -> Iterator[slice]:
+def _steps(keys: np.ndarray, samples: int) -> Iterator[slice]:
     """Slices of a few megabytes of calls, which never divide a site."""
     first = 0
-    while first < len(group.keys):
-        last = min(first + _STEP_CALLS // max(samples, 64), len(group.keys) - 1)
-        stop = int(np.searchsorted(group.keys, group.keys[last], "right"))
+    while first < len(keys):
+        last = min(first + _STEP_CALLS // max(samples, 64), len(keys) - 1)
+        stop = int(np.searchsorted(keys, keys[last], "right"))
         yield slice(first, stop)
         first = stop
 
 
-def _snps(
-    parts: Sequence[Part], rows: np.ndarray, keys: np.ndarray, genome: Genome, totals: _Totals
-) -> tuple[np.ndarray, np.ndarray]:
-    """The SITEs and calls that `rows` give."""
+def _snps(rows: np.ndarray, keys: np.ndarray, genome: Genome, totals: _Totals, calls: BinaryIO) -> np.ndarray:
+    """The SITEs that `rows` give. Those joined from several rows get new calls, at the end of `calls`."""
     samples = totals.ploidy.shape[1]
     arm = intervals.locate(genome.arms, keys)
     excluded = np.zeros(len(rows), np.uint8)
     excluded[intervals.locate(genome.masked, keys) >= 0] = records.MASKED
     excluded[arm < 0] = records.OUTSIDE_ARMS
     sites, site_rows = np.empty(len(rows), SITE), np.empty(len(rows), np.int64)
-    site_words = np.empty(len(rows) * packing.longest_row(samples), WORD)
-    words, offsets = read_words(parts, rows)
-    scratch = packing.code_buffer(samples), np.empty((4, samples), np.uint8)
-    count, length = join_sites(
-        rows, offsets, words, excluded, *scratch, sites, site_rows, site_words, totals.skipped
+    spare = np.count_nonzero(keys[1:] == keys[:-1]) * packing.longest_row(samples) + 2
+    words, offsets = read_calls(Path(calls.name), rows, samples, spare)
+    scratch, read = (packing.code_buffer(samples), np.empty((4, samples), np.uint8)), len(words) - spare
+    count, end = join_sites(rows, offsets, words, excluded, *scratch, sites, site_rows, read, totals.skipped)
+    sites, site_rows = sites[:count], site_rows[:count]
+    offsets, arm = sites["offset"].copy(), arm[site_rows]
+    packing.tally_ploidy(words, offsets, sites["layout"].copy(), totals.ploidy)
+    sites["offset"] = np.where(
+        offsets < read, rows["offset"][site_rows], offsets - read + calls.tell() // WORD.itemsize
     )
-    sites, arm = sites[:count], arm[site_rows[:count]]
-    packing.tally_ploidy(site_words, sites["offset"].copy(), sites["layout"].copy(), totals.ploidy)
+    calls.write(words[read:end].data)
     edges = np.flatnonzero(np.diff(arm, prepend=-1, append=-1))
     arms = arm[edges[:-1]]
     totals.snps[arms] += np.diff(edges)
     totals.extent[arms, 0] = np.minimum(totals.extent[arms, 0], sites["position"][edges[:-1]])
     totals.extent[arms, 1] = sites["position"][edges[1:] - 1]
-    return sites, site_words[:length]
-
-
-def _append(sites: np.ndarray, words: np.ndarray, sites_file: BinaryIO, calls_file: BinaryIO) -> None:
-    sites["offset"] += calls_file.tell() // WORD.itemsize
-    sites_file.write(sites.data)
-    calls_file.write(words.data)
+    return sites
 
 
 def _arm_columns(genome: Genome, totals: _Totals) -> list[list]:

@@ -8,8 +8,7 @@ ploidy. Any other row keeps its codes, and has the layout WIDE. Rows are whole i
 
 import numpy as np
 
-from armscan.genotypes.simd import LANES, bit_count, integer, lowest_bit, matches, spread
-from armscan.jit import kernel
+from armscan.genotypes.simd import LANES, bare_kernel, bit_count, integer, lowest_bit, matches, spread
 
 WIDE = 0
 ONE_ALLELE = 0x10
@@ -31,7 +30,7 @@ def code_buffer(calls: int) -> np.ndarray:
     return np.empty(calls + LANES, np.uint8)
 
 
-@kernel
+@bare_kernel
 def pack_row(codes: np.ndarray, samples: int, words: np.ndarray, at: int) -> tuple[int, int, bool, bool]:
     """Write a row at `words[at]`. Returns its layout, its end, and whether REF and ALT occur in it."""
     for ploidy in range(2, 0, -1):
@@ -61,7 +60,7 @@ def pack_row(codes: np.ndarray, samples: int, words: np.ndarray, at: int) -> tup
     return WIDE, end, called > alt, alt > 0
 
 
-@kernel
+@bare_kernel
 def unpack_row(words: np.ndarray, at: int, layout: int, samples: int, codes: np.ndarray, to: int) -> None:
     """Write the row at `words[at]` to `codes[to:]`, which is a `code_buffer`."""
     if layout == WIDE:
@@ -73,7 +72,7 @@ def unpack_row(words: np.ndarray, at: int, layout: int, samples: int, codes: np.
             at += 2
 
 
-@kernel
+@bare_kernel
 def unpack_rows(
     words: np.ndarray, offsets: np.ndarray, layouts: np.ndarray, samples: int, codes: np.ndarray
 ) -> None:
@@ -81,7 +80,7 @@ def unpack_rows(
         unpack_row(words, offsets[row], integer(layouts[row]), samples, codes, row * samples)
 
 
-@kernel
+@bare_kernel
 def count_rows(
     words: np.ndarray,
     offsets: np.ndarray,
@@ -112,7 +111,7 @@ def count_rows(
         counts[0, row], counts[1, row], counts[2, row] = alt, called, heterozygous
 
 
-@kernel
+@bare_kernel
 def tally_ploidy(words: np.ndarray, offsets: np.ndarray, layouts: np.ndarray, tally: np.ndarray) -> None:
     """Add to `tally` (16, samples) how often each sample has each number of alleles called."""
     samples = tally.shape[1]

@@ -13,6 +13,7 @@ from armscan.genotypes import bgzf
 from armscan.genotypes.header import Header, read_header
 from armscan.genotypes.reader import Share, read_blocks
 from armscan.genotypes.records import REASONS
+from armscan.genotypes.runs import RunWriter
 from armscan.genotypes.store import FORMAT_VERSION, read_description
 from armscan.progress import advance
 from armscan.tables import write_json
@@ -32,40 +33,13 @@ class Part:
     contigs: list[str]  # what the `contig` fields index
     declared: dict[str, int]  # the headers' contigs and lengths
     records: int
+    words: int  # in calls.bin
     skipped: list[int]
     first_source: int = 0  # the place of its first input among those of all parts
 
     @staticmethod
     def open(folder: Path) -> "Part":
         return Part(folder, **read_description(folder / "part.json", "a part from armscan ingest"))
-
-    def runs(self, name: str) -> np.ndarray:
-        """(runs, 3): contig, first item and length of each run of "rows" or "spans" on one contig."""
-        return np.fromfile(self.folder / f"{name}.runs", np.int64).reshape(-1, 3)
-
-
-class _ContigTable:
-    """Appends rows or spans to a file, and notes where each contig's lie."""
-
-    def __init__(self, files: ExitStack, path: Path) -> None:
-        self._items = files.enter_context(path.with_suffix(".bin").open("wb"))
-        self._runs = files.enter_context(path.with_suffix(".runs").open("wb"))
-        self._count = 0
-
-    def append(self, items: np.ndarray, contigs: list[int]) -> None:
-        """The items' `contig` fields index `contigs`, and never fall."""
-        if not len(items):
-            return
-        if len(contigs) == 1:
-            items["contig"] = contigs[0]
-            runs = np.array([contigs[0], self._count, len(items)], np.int64)
-        else:
-            counts = np.bincount(items["contig"], minlength=len(contigs))
-            runs = np.column_stack([contigs, self._count + np.cumsum(counts) - counts, counts])[counts > 0]
-            items["contig"] = np.repeat(contigs, counts)
-        self._runs.write(runs.tobytes())
-        self._items.write(items.view(np.uint8).data)
-        self._count += len(items)
 
 
 def read_headers(inputs: str | Path | Sequence[str | Path]) -> list[Header]:
@@ -139,16 +113,16 @@ def write_part(
     skipped = np.zeros(len(REASONS), np.int64)
     records = word_count = 0
     with ExitStack() as files:
-        rows, spans = _ContigTable(files, folder / "rows"), _ContigTable(files, folder / "spans")
-        words = files.enter_context((folder / "words.bin").open("wb"))
+        rows, spans = RunWriter(files, folder / "rows"), RunWriter(files, folder / "spans")
+        words = files.enter_context((folder / "calls.bin").open("wb"))
         for source, share in shares.items():
             column_of = {name: column for column, name in enumerate(share.header.samples)}
             for block, read in read_blocks(share, np.array([column_of[name] for name in samples]), threads):
                 ids = [contigs.setdefault(name, len(contigs)) for name in block.contigs]
                 block.rows["source"] = source
                 block.rows["offset"] += word_count
-                rows.append(block.rows, ids)
-                spans.append(block.spans, ids)
+                rows.append(block.rows, ids, block.rows["position"], block.rows["position"])
+                spans.append(block.spans, ids, block.spans["start"], block.spans["end"])
                 words.write(block.words.data)
                 records += block.records
                 skipped += block.skipped
@@ -166,6 +140,7 @@ def write_part(
         "contigs": list(contigs),
         "declared": declared_contigs(header.contig_lengths for header in headers),
         "records": records,
+        "words": word_count,
         "skipped": skipped,
     }
     write_json(folder / "part.json", description)

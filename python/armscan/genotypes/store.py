@@ -2,7 +2,7 @@
 
 store.json     samples, populations, contigs and arms
 sites.bin      a SITE for each SNP, arm after arm
-calls.bin      their rows of calls, as `packing` describes
+calls.bin      rows of calls, as `packing` describes, in the order of the input; some belong to no site
 excluded.npy   masked and uncallable stretches, as genome keys
 ingest.json    what was kept and left out, for the report
 """
@@ -77,6 +77,14 @@ def read_description(path: Path, kind: str) -> dict[str, Any]:
     return description
 
 
+def read_calls(path: Path, rows: np.ndarray, samples: int, spare: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The words of ROWs or SITEs, with room for `spare` more, and each one's offset among them."""
+    gap = min(_GAP_BYTES, _GAP_BYTES * _TAKEN_ROWS // max(1, len(rows))) // WORD.itemsize
+    return read_ranges(
+        path, WORD, rows["offset"].copy(), packing.row_words(rows["layout"], samples), gap, spare
+    )
+
+
 class Store:
     """A store's folder, opened for reading. Threads may share one.
 
@@ -89,7 +97,9 @@ class Store:
         self.populations = {name: np.array(members) for name, members in description["populations"].items()}
         self.contig_lengths: dict[str, int] = description["contig_lengths"]
         self.polarised: bool = description["polarised"]
-        self.arms = tuple(Arm(*row) for row in zip(range(1 << 62), *description["arms"], strict=False))
+        self.arms = tuple(
+            Arm(index, *row) for index, row in enumerate(zip(*description["arms"], strict=True))
+        )
         self.batches = batches_of(self.arms)
         self._first_site = np.cumsum([0, *(arm.snps for arm in self.arms)]).tolist()
 
@@ -132,11 +142,7 @@ class Store:
             wanted = rows[first : first + _TAKEN_ROWS] + self._first_site[arm.index]
             gap = _GAP_BYTES // SITE.itemsize
             around, places = read_ranges(self.path / "sites.bin", SITE, wanted, np.ones_like(wanted), gap)
-            sites = around.take(places)
-            layouts = sites["layout"].copy()
-            lengths, gap = packing.row_words(layouts, samples), _GAP_BYTES // WORD.itemsize
-            words, offsets = read_ranges(self.path / "calls.bin", WORD, sites["offset"], lengths, gap)
-            packing.unpack_rows(words, offsets, layouts, samples, codes[first * samples :])
+            packing.unpack_rows(*self._words(around.take(places)), samples, codes[first * samples :])
         return self._matrix(codes, len(rows))
 
     def blocks(self, arm: Arm, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
@@ -196,11 +202,8 @@ class Store:
         return read_items(self.path / "sites.bin", SITE, origin + first, origin + stop)
 
     def _words(self, sites: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The words of neighbouring sites, with each row's offset and layout."""
-        offsets, layouts = sites["offset"], sites["layout"].copy()
-        first = int(offsets[:1].sum())
-        stop = int((offsets[-1:] + packing.row_words(layouts[-1:], len(self.samples))).sum())
-        return read_items(self.path / "calls.bin", WORD, first, stop), offsets - first, layouts
+        """The sites' words, with each row's offset and layout."""
+        return *read_calls(self.path / "calls.bin", sites, len(self.samples)), sites["layout"].copy()
 
     def _matrix(self, codes: np.ndarray, rows: int) -> np.ndarray:
         return codes[: rows * len(self.samples)].reshape(rows, len(self.samples))

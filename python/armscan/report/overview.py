@@ -190,7 +190,8 @@ class Overview:
         chart = Chart(track.title, x, track.y, width=FULL_WIDTH, height=(180 if last else 140), legend=legend)
         for _, colour, rows in bands:
             wide = np.diff(rows).ravel() > self.layout.length / FULL_WIDTH / 4
-            chart.bands(*rows[wide | (colour != drawing.MASK_BAND)].T, colour)
+            rows = rows[wide | (colour != drawing.MASK_BAND)]
+            chart.bands(rows[:, 0], rows[:, 1], colour)
         odd = np.searchsorted(self.layout.offsets, track.x, "right") % 2 == 1
         called = np.zeros(len(track.x), bool)
         for start, end in track.called:

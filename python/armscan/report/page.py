@@ -72,7 +72,7 @@ def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
 def _sweeps(results: Results, sweeps: list[Sweep]) -> Iterator[tuple[str, str, list[Figure]]]:
     """One population's track is in memory at a time, so the best calls are taken in rounds."""
     for first in range(0, len(sweeps), _ROUND):
-        chosen, drawn = sweeps[first : first + _ROUND], {}
+        chosen, drawn = sweeps[first : first + _ROUND], dict[str, list[Figure]]()
         for scan in results.scans:
             if own := [sweep for sweep in chosen if sweep.population == scan.population]:
                 track, frequencies = scan.track(), dict(np.load(scan.folder / "frequencies.npz"))

@@ -31,7 +31,7 @@ def missing_calls(results: Results) -> Figure:
     ]
     note = "No call is missing."
     if worst:
-        note = f"A step in the curve suggests a poor batch. Most are missing in {', '.join(worst[:_NAMED_SAMPLES])}."
+        note = f"A step in the curve suggests a poor batch. Worst: {', '.join(worst[:_NAMED_SAMPLES])}."
     return Figure(chart.drawing, note)
 
 

@@ -59,10 +59,9 @@ def _element(shape: Shape) -> str:
         return f'<path d="{path}" fill="{shape.colour}"/>'
     png = io.BytesIO()
     Image.fromarray(shape.pixels).save(png, "PNG")
-    return (
-        f'<image x="{shape.left:g}" y="{shape.top:g}" width="{shape.side:g}" height="{shape.side:g}" '
-        f'style="image-rendering:pixelated" href="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"/>'
-    )
+    place = f'x="{shape.left:g}" y="{shape.top:g}" width="{shape.side:g}" height="{shape.side:g}"'
+    source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+    return f'<image {place} style="image-rendering:pixelated" href="{source}"/>'
 
 
 def _stroke(path: str, colour: str, width: float, cap: str) -> str:
