@@ -101,19 +101,28 @@ def _fit_history(observed: np.ndarray, seen_as: np.ndarray, haplotypes: int) -> 
     return history(logs.clip(-3, 4).round(3))
 
 
+def _window(stretches: Sequence[Snps]) -> int:
+    """Values a window for `_unswept`: many, so that a sweep stands out from noise, yet several windows."""
+    return int(np.clip(sum(map(len, stretches)) // 40, 32, 1024))
+
+
+def _unswept(values: np.ndarray, window: int) -> float:
+    return float(np.quantile(windows(values, min(window, len(values))).mean(axis=1), UNSWEPT_QUANTILE))
+
+
 def _mispolarised(stretches: Sequence[Snps], simulated: Sequence[Snps]) -> float:
     """The share of wrong ancestral alleles that explains the excess of nearly fixed derived ones."""
 
     def nearly_fixed(among: Sequence[Snps]) -> float:
         frequency = np.concatenate([stretch.frequency for stretch in among])
         extreme = frequency[abs(frequency - 0.5) >= min(0.3, np.quantile(abs(frequency - 0.5), 0.75))]
-        return float(np.quantile(windows(extreme > 0.5, 128).mean(axis=1), UNSWEPT_QUANTILE))
+        return _unswept(extreme > 0.5, _window(stretches))
 
     true = nearly_fixed(simulated)
     return float(np.clip((nearly_fixed(stretches) - true) / max(1 - 2 * true, 0.1), 0, 0.5))
 
 
-def likeness(stretches: Sequence[Snps]) -> float:
+def likeness(stretches: Sequence[Snps], window: int) -> float:
     """How much more alike in frequency nearby common SNPs are than distant ones: 0 without linkage.
 
     SNPs on one branch share a frequency, and recombination breaks such runs up. This is the linkage
@@ -125,7 +134,7 @@ def likeness(stretches: Sequence[Snps]) -> float:
 
     def alike(lags: Sequence[int]) -> float:
         similarity = sum(np.exp(-abs(common - np.roll(common, lag)) / 0.03) for lag in lags) / len(lags)
-        return float(np.quantile(windows(np.asarray(similarity), 64).mean(axis=1), UNSWEPT_QUANTILE))
+        return _unswept(np.asarray(similarity), window)
 
     near, far = alike((1, 2, 4, 8)), alike([len(common) // part for part in (2, 3, 5, 7)])
     return (near - far) / max(1 - far, 1e-9)
@@ -133,12 +142,13 @@ def likeness(stretches: Sequence[Snps]) -> float:
 
 def _fit_recombination(profile: Profile, stretches: Sequence[Snps], rng: Generator) -> Profile:
     """Match `likeness` by simulation, climbing from the cheapest rate."""
-    target = likeness(stretches)
+    window = _window(stretches)
+    target = likeness(stretches, window)
     branch_length = float(profile.history.spectrum(profile.sampling.haplotypes).sum())
     rates = np.geomspace(*LINKAGE_RANGE, 9) / (branch_length * profile.spacing)
     reached = []
     for rate in rates:
-        reached.append(likeness(_typical(replace(profile, recombination=float(rate)), rng)))
+        reached.append(likeness(_typical(replace(profile, recombination=float(rate)), rng), window))
         if reached[-1] <= target:
             break
     falling = np.minimum.accumulate(reached)

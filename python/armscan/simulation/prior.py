@@ -19,7 +19,9 @@ _CELLS = 256
 # Narrower sweeps cannot be told from drift; wider ones fill the network's view.
 FOOTPRINT_SNPS = (100, 4000)
 # 4Ns. Below this an allele takes about as long to fix as the sample does to coalesce.
-WEAKEST_SWEEP = 100.0
+WEAKEST_SWEEP = 150.0
+# 4N generations. After a sixth of the time in which two lineages coalesce, a sweep has mostly faded.
+OLDEST_SWEEP = 0.08
 
 
 @dataclass(frozen=True)
@@ -120,12 +122,14 @@ def _draw_sweep(
     kind: str, profile: Profile, history: History, rates: Rates, rng: Generator
 ) -> tuple[Sweep, float]:
     """A sweep whose width, in SNPs, is one that the data can show, and its footprint in bases."""
-    # Older sweeps than a tenth of the time to coalescence have mostly faded.
-    age = 0.0 if kind == "partial" else 0.08 * rng.random() ** 2
+    # Drift erases a sweep, so its age is counted in the size that the population has had since.
+    age = 0.0 if kind == "partial" else OLDEST_SWEEP * min(history.sizes[0], 1) * rng.random() ** 2
     size = float(history.size_at(age))
     recombination = max(float(rates.recombination.mean()), 0.3 * profile.recombination)
-    reach = _log_uniform(*FOOTPRINT_SNPS, rng) * profile.spacing * recombination
-    strength = max(reach * np.log(10 + 6 * reach * size), WEAKEST_SWEEP / size)
+    reach = np.array(FOOTPRINT_SNPS) * profile.spacing * recombination
+    weakest, strongest = reach * np.log(10 + 6 * reach * size)
+    weakest = max(weakest, WEAKEST_SWEEP / size)
+    strength = _log_uniform(weakest, max(strongest, 4 * weakest), rng)
     footprint = strength / np.log(strength * size) / recombination
     if kind == "partial":
         return Sweep(strength, final_frequency=rng.uniform(0.6, 0.97)), footprint

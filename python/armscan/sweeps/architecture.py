@@ -52,7 +52,9 @@ class Architecture:
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return ("log_distance", "frequency", "log_odds") if self.wide else ("distance", "frequency")
+        return (
+            ("log_distance", "frequency", "log_odds", "company") if self.wide else ("distance", "frequency")
+        )
 
     @property
     def step(self) -> int:

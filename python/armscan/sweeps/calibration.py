@@ -18,7 +18,7 @@ from armscan.sweeps.null import TEST_SNPS, Null, tile_maxima
 from armscan.sweeps.recombination import STRATA, UNMAPPED
 
 # Simulated tiles: some for each real one, since more tests need smaller p-values, within these limits.
-NULL_TILES_PER_TEST, NULL_TILES = 4, (2048, 16_384)
+NULL_TILES_PER_TEST, NULL_TILES = 16, (2048, 32_768)
 POWER_SWEEPS = 50
 _CHAIN_REGIONS = 16
 # Keeps these simulations apart from training's, whatever the seeds.
@@ -39,7 +39,8 @@ class Calibration:
         if not fields or fields["fit"] != _digest(fit, mapped):
             return None
         nulls = [
-            {name: Null(tuple(n["scores"]), n["tail"]) for name, n in g.items()} for g in fields["nulls"]
+            {name: Null(**(n | {"scores": tuple(n["scores"])})) for name, n in g.items()}
+            for g in fields["nulls"]
         ]
         return cls(**(fields | {"nulls": nulls}))
 

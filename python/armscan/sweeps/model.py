@@ -11,7 +11,7 @@ from armscan.errors import InputError
 from armscan.parallel import ordered_map
 from armscan.sweeps.architecture import SPANS, Architecture
 from armscan.sweeps.devices import open_session, scanning_device
-from armscan.sweeps.features import features
+from armscan.sweeps.features import COMPANY_SNPS, features
 from armscan.sweeps.trained import FORMAT_VERSION
 
 # A track has a score every so many SNPs.
@@ -83,7 +83,8 @@ class Model:
         shape, snps = self.architecture, rows.shape[1]
         step, before, after = 1, 0, shape.window - 1
         if shape.wide:
-            step, before, after = shape.step, SPANS[-1] * shape.step, SPANS[-1] * shape.step + shape.field
+            step, before = shape.step, SPANS[-1] * shape.step + COMPANY_SNPS
+            after = before + shape.field
         length = (chunk or CHUNKS["cuda" if self.device == "cuda" else shape.network]) // step * step
         spacing = self.description["spacing"] or spacing
 

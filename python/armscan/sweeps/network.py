@@ -45,7 +45,7 @@ class FastNN(nn.Module):
 
 
 class WideFastNN(nn.Module):
-    """Scores every step of a stretch: (batch, 3, snps) to (batch, positions, classes).
+    """Scores every step of a stretch: (batch, 4, snps) to (batch, positions, classes).
 
     The head sees the trunk's means over nested spans to the left and to the right. They are centred,
     so what lies beyond the end of an arm counts as ordinary.

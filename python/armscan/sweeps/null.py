@@ -5,6 +5,7 @@ The unit tested is a tile of TEST_SNPS consecutive SNPs, and its statistic is th
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,9 +13,9 @@ from armscan.sweeps.model import TRACK_STEP
 
 TEST_SNPS = 512
 TEST_POINTS = TEST_SNPS // TRACK_STEP
-# The tail is fitted to this share of the simulated tiles, and is used for all smaller p-values.
-TAIL_SHARE = 0.03
-_LEVELS = np.geomspace(1, TAIL_SHARE, 100)
+# The tail is fitted to this many of the highest simulated tiles, and gives all smaller p-values.
+TAIL_TILES = 64
+_QUANTILES = 100
 # Neighbouring tiles share SNPs and genealogies, so about this many hold one independent observation.
 _LINKED_TILES = 3
 # One strong sweep raises this many tiles, and may be most of a short input. They are never its bulk.
@@ -28,53 +29,55 @@ def tile_maxima(scores: Iterable[np.ndarray]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Null:
-    scores: tuple[float, ...]  # exceeded by the shares _LEVELS of neutral tiles
+    scores: tuple[float, ...]  # quantiles, evenly spaced in log p from p = 1 to `tail_share`
+    tail_share: float
     tail: float  # beyond the last of them, the rise in score that divides p by e
 
     @classmethod
     def fit(cls, maxima: np.ndarray) -> "Null":
         """A likelihood ratio's null tail falls at least exponentially, so that form errs on the safe side."""
-        scores = np.quantile(maxima, 1 - _LEVELS)
+        share = min(TAIL_TILES / len(maxima), 0.1)
+        scores = np.quantile(maxima, 1 - np.geomspace(1, share, _QUANTILES))
         excess = maxima[maxima >= scores[-1]] - scores[-1]
         # One standard error is added, as an error here grows with every step into the tail.
         tail = float(excess.mean()) * (1 + np.sqrt(_LINKED_TILES / len(excess)))
-        return cls(tuple(scores.round(4).tolist()), max(round(float(tail), 4), 1e-3))
+        return cls(tuple(scores.round(4).tolist()), share, max(round(float(tail), 4), 1e-3))
 
-    def p_value(self, score: np.ndarray) -> np.ndarray:
-        score = np.asarray(score, float)
-        log_p = (
-            np.interp(score, self.scores, np.log(_LEVELS))
-            - np.maximum(score - self.scores[-1], 0) / self.tail
-        )
-        return np.exp(np.maximum(log_p, -690))
+    def p_value(self, score: np.ndarray | float) -> np.ndarray:
+        beyond = np.maximum(np.subtract(score, self.scores[-1], dtype=float), 0) / self.tail
+        # The limit keeps p above zero in floating point.
+        return np.exp(-np.minimum(np.interp(score, self.scores, self._rarities) + beyond, 690))
 
     def score(self, p_value: np.ndarray | float) -> np.ndarray:
         rarity = -np.log(p_value)
-        return np.interp(rarity, -np.log(_LEVELS), self.scores) + self.tail * np.maximum(
-            rarity + np.log(TAIL_SHARE), 0
-        )
+        beyond = np.maximum(rarity - self._rarities[-1], 0) * self.tail
+        return np.interp(rarity, self._rarities, self.scores) + beyond
+
+    @cached_property
+    def _rarities(self) -> np.ndarray:
+        return np.linspace(0, -np.log(self.tail_share), len(self.scores))
 
     @property
     def median(self) -> float:
         return float(self.score(0.5))
 
-    def held_against(self, maxima: np.ndarray) -> "Null":
+    def held_against(self, maxima: np.ndarray, upper: float = 0.75) -> "Null":
         """This null, raised and widened to a genome's bulk wherever that lies clearly above it.
 
+        The bulk is the half of `maxima` that ends at the quantile `upper`.
         It is never lowered, so a poor fit costs power. A short input has little bulk, and moves it little.
         """
         maxima = np.sort(maxima)[:-WIDEST_SWEEP_TILES]
         if not len(maxima):
             return self
         error = np.sqrt(_LINKED_TILES / len(maxima))
-        low, middle, high = np.quantile(maxima, [0.25, 0.5, 0.75])
-        spread = max(float(self.score(0.25) - self.score(0.75)), 1e-6)
-        # For a bell curve, the standard errors of the median and of the quartiles' distance are
-        # about 0.93 and 1.17 times that distance over the root of the count.
-        shift = max(0.0, middle - self.median - 0.93 * spread * error)
-        scale = max(1.0, (high - low) / spread / (1 + 1.17 * error))
+        low, high = np.quantile(maxima, [upper - 0.5, upper])
+        spread = max(float(self.score(1 - upper) - self.score(1.5 - upper)), 1e-6)
+        # For a bell curve, a quantile's standard error is about such a spread over the root of the count.
+        shift = max(0.0, np.quantile(maxima, upper - 0.25) - self.score(1.25 - upper) - spread * error)
+        scale = max(1.0, (high - low) / spread / (1 + error))
         scores = self.median + shift + scale * (np.array(self.scores) - self.median)
-        return Null(tuple(scores.tolist()), float(self.tail * scale))
+        return Null(tuple(scores.tolist()), self.tail_share, float(self.tail * scale))
 
 
 def q_values(p_values: np.ndarray, tests: int) -> np.ndarray:

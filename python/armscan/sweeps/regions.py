@@ -1,14 +1,16 @@
 """A track of scores as regions, one for each sweep."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from armscan.sweeps.null import TEST_POINTS
 
-# A sweep's score can dip on its shoulders, so rises closer than this are one.
-JOINED_POINTS = 2 * TEST_POINTS
-# A region holds every point within this share of the peak's height above the baseline.
+# Two peaks are two sweeps only if they are this far apart, and the score between them falls to this
+# share of the lower one's height above the baseline.
+APART_POINTS, VALLEY = 2 * TEST_POINTS, 0.3
+# A region holds every point within this share of the peak's height.
 REGION_DEPTH = 0.5
 
 
@@ -16,31 +18,39 @@ REGION_DEPTH = 0.5
 class Peak:
     """Indices into a track. Each range includes its last point."""
 
-    rise: tuple[int, int]  # where the score stays above the baseline
+    rise: tuple[int, int]  # the whole hill, down to the baseline or to the next one
     region: tuple[int, int]
     centre: int
     score: float
 
 
 def find_peaks(score: np.ndarray, baseline: float, floor: float) -> list[Peak]:
-    """One peak for each rise above `baseline` that reaches `floor`."""
-    above = np.flatnonzero(score > baseline)
-    if not len(above) or score.max() <= floor:
-        return []
-    peaks: list[Peak] = []
-    high = np.flatnonzero(score > floor)
-    rise_of = np.cumsum(np.diff(above, prepend=above[0]) > 1)
-    breaks = (np.diff(high) > JOINED_POINTS) & (np.diff(rise_of[np.searchsorted(above, high)]) > 0)
-    for points in np.split(high, np.flatnonzero(breaks) + 1):
-        ends = rise_of[np.searchsorted(above, points[[0, -1]])]
-        first, last = (
-            above[np.searchsorted(rise_of, ends[0])],
-            above[np.searchsorted(rise_of, ends[1], "right") - 1],
-        )
-        height = score[first : last + 1] - baseline
-        weight = np.maximum(height - (1 - REGION_DEPTH) * height.max(), 0) ** 2
-        inside = first + np.flatnonzero(weight)
+    """One peak for each hill that passes `floor`, in order along the track."""
+    height = score - baseline
+    summits = _summits(height, floor - baseline)
+    valleys = [left + int(height[left:right].argmin()) for left, right in pairwise(summits)]
+    peaks = []
+    for summit, (start, stop) in zip(summits, pairwise([0, *valleys, len(score)]), strict=False):
+        hill, points = height[start:stop], np.arange(start, stop)
+        weight = np.maximum(hill - (1 - REGION_DEPTH) * height[summit], 0) ** 2
+        inside, level = points[weight > 0], points[hill <= 0]
+        rise = level[level < inside[0]].max(initial=start), level[level > inside[-1]].min(initial=stop - 1)
         # The top of a strong sweep is flat, so its middle locates it better than its highest point.
-        centre = first + int(np.searchsorted(np.cumsum(weight), weight.sum() / 2))
-        peaks.append(Peak((first, last), (inside[0], inside[-1]), centre, float(score[points].max())))
+        centre = start + int(np.searchsorted(np.cumsum(weight), weight.sum() / 2))
+        peaks.append(Peak(rise, (inside[0], inside[-1]), centre, float(score[summit])))
     return peaks
+
+
+def _summits(height: np.ndarray, floor: float) -> list[int]:
+    """The highest point of each hill."""
+    padded = np.pad(height, 1, constant_values=-np.inf)
+    summits: list[int] = []
+    for point in np.flatnonzero((height > floor) & (height > padded[:-2]) & (height >= padded[2:])).tolist():
+        while summits and _one_hill(height, summits[-1], point):
+            point = max(summits.pop(), point, key=lambda candidate: height[candidate])
+        summits.append(point)
+    return summits
+
+
+def _one_hill(height: np.ndarray, left: int, right: int) -> bool:
+    return right - left < APART_POINTS or height[left:right].min() > VALLEY * min(height[left], height[right])

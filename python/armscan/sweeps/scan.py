@@ -103,15 +103,16 @@ def judge_group(
     typical = float(np.median(mapped)) if len(mapped) else np.nan
     bulk, base = np.ones(len(maxima), bool), nulls[UNMAPPED]
     # The first round counts every tile as bulk, so scores that are high everywhere never start a flood.
-    for _ in range(4):
-        null = base.held_against(maxima[bulk])
+    # It reads the lower part of them, which sweeps reach least.
+    for upper in (0.55, 0.75, 0.75, 0.75):
+        null = base.held_against(maxima[bulk], upper)
         baseline, floor = null.median, float(null.score(CANDIDATE_P))
         candidates, spans = [], []
         for scored, rate, origin in zip(pieces, rates, origins, strict=False):
             for peak in find_peaks(scored.score, baseline, floor):
                 stratum = UNMAPPED if rate is None else stratum_of(rate[peak.centre], typical)
                 # What the bulk took from the score is taken under every stratum's null.
-                score = base.score(null.p_value(np.array(peak.score)))
+                score = base.score(null.p_value(peak.score))
                 candidates.append(Candidate(scored, peak, float(nulls[stratum].p_value(score))))
                 spans.append(origin + np.array(peak.rise) // TEST_POINTS)
         for (first, last), q in zip(spans, candidate_q_values(candidates, len(maxima)), strict=True):

@@ -26,7 +26,7 @@ class Recipe:
     learning_rate: float
     steps: int = 0  # whole epochs are run until there have been so many, unless `epochs` is set
     epochs: int = 0
-    annealed: bool = True  # the rate rises briefly, then falls to zero
+    annealed: bool = True  # the rate rises briefly, then falls to zero; gradients are clipped to bear it
 
     @staticmethod
     def named(name: str, architecture: Architecture, epochs: int | None = None) -> "Recipe":
@@ -70,6 +70,8 @@ def train_network(
                 loss = _loss(logits, targets, weights)
                 optimiser.zero_grad()
                 loss.backward()
+                if recipe.annealed:
+                    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
                 optimiser.param_groups[0]["lr"] = next(rates)
                 optimiser.step()
                 total += loss.detach()
@@ -127,8 +129,8 @@ def _outputs(
 
 
 def _loss(logits: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    # Divided by the outputs, not by their weights, which would rescale each batch by its mix of classes.
     total = functional.cross_entropy(logits, targets, weights, ignore_index=IGNORED, reduction="sum")
+    # Divided by the outputs, not by their weights, which would rescale each batch by its mix of classes.
     return total / len(targets)
 
 
