@@ -60,8 +60,8 @@ def vcf_lines(snps: int, samples: int, with_fields: bool) -> Iterator[bytes]:
     ]
     yield b"##fileformat=VCFv4.2\n##contig=<ID=1>\n"
     for key in keys.split(":"):
-        kind = "String" if key == "GT" else "Integer"
-        yield f'##FORMAT=<ID={key},Number={"." if key in "AD PL" else 1},Type={kind},Description="">\n'.encode()
+        kind, count = "String" if key == "GT" else "Integer", "." if key in ("AD", "PL") else 1
+        yield f'##FORMAT=<ID={key},Number={count},Type={kind},Description="">\n'.encode()
     names = "\t".join(f"s{sample}" for sample in range(samples))
     yield f"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t{names}\n".encode()
     for snp, position in enumerate(np.cumsum(rng.integers(1, 100, snps)).tolist()):

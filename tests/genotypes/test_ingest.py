@@ -52,26 +52,11 @@ def test_parts_give_the_same_store(parts, tmp_path, monkeypatch):
         merge_parts(folders + folders[-3:], tmp_path / "twice")
 
 
-def inverted_cohort(rng, samples, snps):
-    """Two contigs, with an inversion in the middle of the first."""
-    karyotypes = rng.random((samples, 2)) < 0.4
-    records = []
-    for chrom in ("chr2", "chr10"):
-        for k in range(snps):
-            linked = chrom == "chr2" and snps // 3 < k < 2 * snps // 3 and rng.random() < 0.4
-            alleles = karyotypes if linked else rng.random((samples, 2)) < rng.uniform(0.1, 0.5)
-            calls = [
-                (None, None) if rng.random() < 0.02 else tuple(call) for call in alleles.astype(int).tolist()
-            ]
-            records.append(Record(chrom, 1000 * (k + 1), ["A", "T"], calls, info=f"AA={'AT'[k % 5 == 0]}"))
-    return records
-
-
 def test_one_cohort_written_in_many_ways_gives_identical_tables(tmp_path):
     from armscan import run
 
     rng, n = np.random.default_rng(3), 50
-    records = inverted_cohort(rng, n, 600)
+    records = vcfs.inverted_cohort(rng, n, 600)
     shuffled, order = [records[k] for k in rng.permutation(len(records))], rng.permutation(n).tolist()
     noise = [replace(r, alleles=["AC", "A"], calls=r.calls[::-1]) for r in records[::7]]
     noise += [replace(r, position=r.position + 1, filter="LowQual") for r in records[::9]]

@@ -51,7 +51,7 @@ def main(count, folder):
 
     from armscan.errors import InputError
     from armscan.genotypes.bcf import bcf_as_text
-    from armscan.genotypes.decoder import BadLine, decode, padded
+    from armscan.genotypes.decoder import BadLine, Decoder, padded
     from armscan.genotypes.header import read_header
 
     seeds = []
@@ -76,7 +76,7 @@ def main(count, folder):
             else:
                 bcf.write_bytes(whole[:body] + mutated(whole[body:], rng))
                 header, columns, text = bcf_header, np.arange(samples), b"".join(bcf_as_text(bcf_header, 64))
-            block = decode(padded(text), 0, len(text), header, columns)
+            block = Decoder(header, columns).decode(padded(text), 0, len(text))
             assert block.records == block.skipped.sum() + block.rows["opens_record"].sum()
             outcomes["results"] += 1
         except (BadLine, InputError):

@@ -128,6 +128,21 @@ def plain_records(rng, samples, count, chrom="chr1", step=100):
     ]
 
 
+def inverted_cohort(rng, samples, snps):
+    """Two contigs, with an inversion in the middle of the first."""
+    karyotypes = rng.random((samples, 2)) < 0.4
+    records = []
+    for chrom in ("chr2", "chr10"):
+        for k in range(snps):
+            linked = chrom == "chr2" and snps // 3 < k < 2 * snps // 3 and rng.random() < 0.4
+            alleles = karyotypes if linked else rng.random((samples, 2)) < rng.uniform(0.1, 0.5)
+            calls = [
+                (None, None) if rng.random() < 0.02 else tuple(call) for call in alleles.astype(int).tolist()
+            ]
+            records.append(Record(chrom, 1000 * (k + 1), ["A", "T"], calls, info=f"AA={'AT'[k % 5 == 0]}"))
+    return records
+
+
 def split(records, others=0):
     """A record for each ALT, with the other ALTs written as `others`, as bcftools norm -m- does."""
     for record in records:

@@ -1,5 +1,7 @@
 """The compiled decoder: lines of VCF text in, a Block of packed rows out."""
 
+import threading
+
 import numpy as np
 
 from armscan.genotypes import fields as vcf
@@ -44,47 +46,50 @@ def padded(text: bytes) -> np.ndarray:
     return np.frombuffer(bytearray(text) + bytes(PADDING), np.uint8)
 
 
-def decode(text: np.ndarray, start: int, stop: int, header: Header, columns: np.ndarray) -> Block:
-    """Decode the whole lines in `text[start:stop]`, for the samples in `columns` (int64), in that order.
+class Decoder(threading.local):
+    """Decodes one file's samples in `columns` (int64), in that order.
 
-    `text` is uint8, with PADDING bytes or more after `stop`.
+    Each thread keeps its own scratch arrays: fresh memory would cost as much as the decoding.
     """
-    width = len(header.samples)
-    most = (stop - start) // (FIRST_SAMPLE + width) + 1
-    rows, spans = np.empty(_ROWS_A_RECORD * most, records.ROW), np.empty(most, records.SPAN)
-    words = np.empty((len(rows) + 1) * longest_row(len(columns)), np.int64)
-    names = np.empty((most, 2), np.int64)
-    totals, skipped = np.zeros(8, np.int64), np.zeros(len(records.REASONS), np.int64)
-    in_order = len(columns) == width and bool((columns[1:] > columns[:-1]).all())
-    fault = _decode_lines(
-        text,
-        start,
-        stop,
-        padded(header.column_line)[:-PADDING],
-        columns,
-        in_order,
-        np.empty(FIRST_SAMPLE + width + 3, np.int64),
-        np.zeros(MAX_ALLELES + 1, np.uint8),
-        np.empty(MAX_ALLELES + 1, np.uint8),
-        code_buffer(width),
-        code_buffer(width),
-        rows,
-        words,
-        spans,
-        names,
-        totals,
-        skipped,
-    )
-    lines, count, contigs, row_count, word_count, span_count, at, sample = totals.tolist()
-    if fault:
-        line = text[at:stop].tobytes().partition(b"\n")[0].rstrip(b"\r")
-        raise BadLine(lines, _explain(fault, line.decode(errors="replace"), header, columns[sample]))
-    contig_names = [
-        text[first:last].tobytes().decode(errors="replace") for first, last in names[:contigs].tolist()
-    ]
-    return Block(
-        lines, count, skipped, contig_names, rows[:row_count], words[:word_count], spans[:span_count]
-    )
+
+    def __init__(self, header: Header, columns: np.ndarray) -> None:
+        width = len(header.samples)
+        self._header, self._columns, self._room = header, columns, 0
+        self._setting = (
+            padded(header.column_line)[:-PADDING],
+            columns,
+            len(columns) == width and bool((columns[1:] > columns[:-1]).all()),
+            np.empty(FIRST_SAMPLE + width + 3, np.int64),
+            np.zeros(MAX_ALLELES + 1, np.uint8),
+            np.empty(MAX_ALLELES + 1, np.uint8),
+            code_buffer(width),
+            code_buffer(width),
+        )
+
+    def decode(self, text: np.ndarray, start: int, stop: int) -> Block:
+        """Decode the whole lines in `text[start:stop]`. `text` is uint8, with PADDING bytes after `stop`."""
+        most = (stop - start) // (FIRST_SAMPLE + len(self._header.samples)) + 1
+        if most > self._room:
+            self._room = most = most + most // 8
+            self._outputs = (
+                np.empty(_ROWS_A_RECORD * most, records.ROW),
+                np.empty((_ROWS_A_RECORD * most + 1) * longest_row(len(self._columns)), np.int64),
+                np.empty(most, records.SPAN),
+                np.empty((most, 2), np.int64),
+            )
+        totals, skipped = np.zeros(8, np.int64), np.zeros(len(records.REASONS), np.int64)
+        fault = _decode_lines(text, start, stop, *self._setting, *self._outputs, totals, skipped)
+        lines, count, contigs, *lengths, at, sample = totals.tolist()
+        if fault:
+            line = text[at:stop].tobytes().partition(b"\n")[0].rstrip(b"\r").decode(errors="replace")
+            raise BadLine(lines, _explain(fault, line, self._header, self._columns[sample]))
+        places = self._outputs[-1][:contigs].tolist()
+        names = [text[first:last].tobytes().decode(errors="replace") for first, last in places]
+        # Records are copied far faster as bytes than field by field.
+        filled = zip(self._outputs, lengths, strict=False)
+        return Block(
+            lines, count, skipped, names, *(a[:n].view(np.uint8).copy().view(a.dtype) for a, n in filled)
+        )
 
 
 def _explain(fault: int, line: str, header: Header, column: int) -> str:

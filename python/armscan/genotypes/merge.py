@@ -110,7 +110,7 @@ def _snps(rows: np.ndarray, keys: np.ndarray, genome: Genome, totals: _Totals, c
     excluded[intervals.locate(genome.masked, keys) >= 0] = records.MASKED
     excluded[arm < 0] = records.OUTSIDE_ARMS
     sites, site_rows = np.empty(len(rows), SITE), np.empty(len(rows), np.int64)
-    spare = np.count_nonzero(keys[1:] == keys[:-1]) * packing.longest_row(samples) + 2
+    spare = int((keys[1:] == keys[:-1]).sum()) * packing.longest_row(samples) + 2
     words, offsets = read_calls(Path(calls.name), rows, samples, spare)
     scratch, read = (packing.code_buffer(samples), np.empty((4, samples), np.uint8)), len(words) - spare
     count, end = join_sites(rows, offsets, words, excluded, *scratch, sites, site_rows, read, totals.skipped)

@@ -1,6 +1,7 @@
 """From a variant file, or a byte range of one, to decoded blocks in file order."""
 
 import codecs
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ import numpy as np
 from armscan.errors import InputError
 from armscan.genotypes import bgzf
 from armscan.genotypes.bcf import bcf_as_text
-from armscan.genotypes.decoder import PADDING, BadLine, decode, padded
+from armscan.genotypes.decoder import PADDING, BadLine, Decoder, padded
 from armscan.genotypes.files import open_bytes
 from armscan.genotypes.header import LINE_TOO_LONG, MAX_LINE_BYTES, Header
 from armscan.genotypes.records import Block
@@ -39,19 +40,37 @@ class _Chunk:
     end: int  # in the file
 
 
+class _Buffer(threading.local):
+    """Each thread's room for text."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+
+    def fill(self, source: bgzf.Run | bytes) -> tuple[bytearray, int]:
+        """The source's text, with PADDING bytes or more after it, and its length."""
+        size = len(source) if isinstance(source, bytes) else source.text_bytes
+        if len(self._data) < size + PADDING:
+            self._data = bytearray(size + size // 8 + PADDING)
+        if isinstance(source, bytes):
+            self._data[:size] = source
+        else:
+            source.inflate(np.frombuffer(self._data, np.uint8))
+        return self._data, size
+
+
 def read_blocks(share: Share, columns: np.ndarray, threads: int | None) -> Iterator[tuple[Block, int]]:
     """Yield each block, with the number of the share's bytes that have been read."""
-    header = share.header
+    header, decoder, buffer = share.header, Decoder(share.header, columns), _Buffer()
 
     def decoded(text: np.ndarray, start: int, stop: int) -> Block | BadLine:
         try:
-            return decode(text, start, stop, header, columns)
+            return decoder.decode(text, start, stop)
         except BadLine as fault:
             return fault
 
     def work(source: bgzf.Run | bytes) -> _Chunk:
-        data = _text(source)
-        size, end = len(data) - PADDING, source.end if isinstance(source, bgzf.Run) else share.start
+        data, size = buffer.fill(source)
+        end = source.end if isinstance(source, bgzf.Run) else share.start
         first, last = data.find(b"\n", 0, size) + 1, data.rfind(b"\n", 0, size) + 1
         if not first:
             return _Chunk(bytes(data[:size]), None, b"", end)
@@ -85,7 +104,8 @@ def read_blocks(share: Share, columns: np.ndarray, threads: int | None) -> Itera
             line, owned = bytearray(chunk.tail), True
     if owned:
         for run in bgzf.runs(header.path, share.stop, header.path.stat().st_size, 1):
-            rest, newline, _ = _text(run)[:-PADDING].partition(b"\n")
+            data, size = buffer.fill(run)
+            rest, newline, _ = data[:size].partition(b"\n")
             line += rest
             if newline or len(line) > MAX_LINE_BYTES:
                 break
@@ -103,16 +123,7 @@ def _sources(share: Share) -> Iterator[bgzf.Run | bytes]:
             yield from iter(lambda: handle.read(CHUNK_BYTES), b"")
 
 
-def _text(source: bgzf.Run | bytes) -> bytearray:
-    """The source's text, followed by PADDING bytes."""
-    if isinstance(source, bytes):
-        return bytearray().join([source, bytes(PADDING)])
-    text = bytearray(source.text_bytes + PADDING)
-    source.inflate(np.frombuffer(text, np.uint8))
-    return text
-
-
 def _lines_before(share: Share) -> int:
     """Lines that earlier shares own. Only an error message needs this."""
-    before = bgzf.runs(share.header.path, 0, share.start, CHUNK_BYTES)
-    return sum(_text(run).count(b"\n") for run in before) + (share.start > 0)
+    texts = map(_Buffer().fill, bgzf.runs(share.header.path, 0, share.start, CHUNK_BYTES))
+    return sum(data.count(b"\n", 0, size) for data, size in texts) + (share.start > 0)

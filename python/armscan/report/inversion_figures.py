@@ -98,8 +98,10 @@ def _linkage(folder: Path, candidate: Candidate) -> Figure:
         figure.shapes.append(drawing.Boxes(np.array([[x - 1, y - 1, x + 13, y + 15]]), LIGHT_GREY))
         figure.shapes.append(drawing.Boxes(np.array([[x, y, x + 12, y + 14]]), colour))
         figure.shapes.append(Text(x + 18, y + 11, f"r² = {value:g}"))
-    note = "Pairs of SNPs. An inversion's LD (above) vanishes within one karyotype (below); a cold spot's stays. "
-    note += "Grey SNPs do not vary within it."
+    note = (
+        "Pairs of SNPs. An inversion's LD (above) vanishes within one karyotype (below), and a cold spot's "
+        "stays. Grey SNPs do not vary there."
+    )
     return Figure(figure, note)
 
 

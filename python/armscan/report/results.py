@@ -116,6 +116,12 @@ def _document(folder: Path, name: str, stage: str) -> Any:
         raise InputError(f"{folder} has no readable {name}. Give a folder from armscan {stage}.") from error
 
 
+def _require_contigs(store: Store, names: list[str]) -> None:
+    for name in names:
+        if name not in store.contig_lengths:
+            raise InputError(f"{store.path} has no contig {name!r}. Give the store that the calls came from.")
+
+
 def load_results(
     store: Store,
     inversions: Path | None,
@@ -126,10 +132,7 @@ def load_results(
     only: str | None,
 ) -> Results:
     def genes(chrom: str, start: int, end: int, nearest: int) -> list[Gene]:
-        if chrom not in store.contig_lengths:
-            raise InputError(
-                f"{store.path} has no contig {chrom!r}. Give the store that the calls came from."
-            )
+        _require_contigs(store, [chrom])
         return annotation.overlapping(chrom, start, end, nearest) if annotation else []
 
     inversion_facts = _document(inversions, "inversions.json", "inversions") if inversions else {}
@@ -155,6 +158,8 @@ def load_results(
         scans.append(
             Scan(folder, population, stems[population], document, _threshold(document, len(calls), fdr))
         )
+        with np.load(folder / "track.npz") as track:
+            _require_contigs(store, track["chroms"].tolist())
         for index, row in calls:
             chrom, (start, end, peak) = row["chrom"], (int(row[key]) for key in ("start", "end", "peak"))
             score, p_value, q_value = (number(row[key]) for key in ("score", "p_value", "q_value"))

@@ -1,0 +1,53 @@
+import gzip
+
+import pytest
+
+from armscan.errors import InputError
+from armscan.report.genes import check_genes, read_genes
+
+GFF = """##gff-version 3
+10\t.\tchromosome\t1\t9000\t.\t.\t.\tID=chromosome:10
+10\t.\tgene\t100\t500\t.\t+\t.\tID=gene:g1;Name=Abc%3B1
+10\t.\tmRNA\t100\t500\t.\t+\t.\tID=t1;Parent=gene:g1;Name=Abc-201
+10\t.\tncRNA_gene\t700\t900\t.\t-\t.\tID=gene:g2
+"""
+GTF = """chr10\t.\texon\t100\t200\t.\t+\t.\tgene_id "g1"; gene_name "Abc;1"; note "a=b";
+chr10\t.\texon\t400\t500\t.\t+\t.\tgene_id "g1"; gene_name "Abc;1";
+chr10\t.\texon\t700\t900\t.\t-\t.\tgene_id "g2";
+"""
+SPREADSHEET = """\ufeffMy genes,,,,,,,,\r
+seqid,source,type,start,end,score,strand,phase,attributes\r
+chr10,.,gene,100,500,.,+,.,"gene_id ""g1""; gene_name ""Abc;1"";"\r
+chr10,.,Gene,700,900,.,-,.,ID=g2\r
+"""
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(text.encode() for text in (GFF, GFF + "##FASTA\n>10\nACGT\n", GFF.replace("\t", ";"), SPREADSHEET)),
+        *(gzip.compress(text.encode()) for text in (GTF, GTF.replace("\t", "  "))),
+    ],
+    ids=["GFF3", "with FASTA", "semicolons", "spreadsheet", "GTF", "spaces"],
+)
+def test_annotations(data, stages, tmp_path):
+    (tmp_path / "genes").write_bytes(data)
+    annotation = read_genes(tmp_path / "genes", stages["store"])
+    genes = [(g.name, g.start, g.end, g.strand) for g in annotation.overlapping("chr10", 500, 700, 650)]
+    assert genes == [("g2", 700, 900, "-"), ("Abc;1", 100, 500, "+")]
+    assert annotation.overlapping("chr10", 501, 699, 650) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("chr10\t1\t5\tgene\n", "holds no gene"),
+        (GTF.replace("chr10", "2L"), "names no contig.*'2L'.*'chr10'"),
+        (GTF.replace("100", "NA"), "line 1: 'NA' to '200'"),
+        (GFF + "10\t.\tgene\t5", "line 6: .*nine columns"),
+    ],
+)
+def test_unusable_annotations(text, cause, stages, tmp_path):
+    (tmp_path / "genes").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        check_genes(tmp_path / "genes", stages["store"])
