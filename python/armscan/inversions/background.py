@@ -1,13 +1,22 @@
 """What is ordinary in this cohort: a sample of its genome, and the reach of its LD."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from armscan.inversions.axes import outstanding_axes
-from armscan.inversions.dosage import centred, evenly, is_called, is_informative, row_squares, unit, unit_rows
-from armscan.inversions.genome import MIN_CARRIERS, Genome
+from armscan.inversions.dosage import (
+    centred,
+    correlating,
+    evenly,
+    is_informative,
+    row_squares,
+    unit,
+    unit_rows,
+)
+from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
 
 BACKGROUND_SNPS = 3000
 # r2 means little between rarer SNPs.
@@ -23,9 +32,18 @@ _MIN_REACHES = 16
 @dataclass(frozen=True)
 class Background:
     index: np.ndarray  # (snps,): informative SNPs, evenly spread over the genome
+    key: np.ndarray  # (snps,): their arm and position, as one rising number
     calls: np.ndarray  # (snps, panel samples)
     informative_share: float  # of all SNPs
     reach: float  # bases over which ordinary LD decays
+
+    def outside(self, stretches: Sequence[Stretch]) -> np.ndarray:
+        """(snps,) bool."""
+        free = np.ones(len(self.key), bool)
+        for stretch in stretches:
+            ends = [_key(stretch.arm, max(stretch.start, 0)), _key(stretch.arm, stretch.end + 1)]
+            free[slice(*np.searchsorted(self.key, ends))] = False
+        return free
 
     def min_span(self, frequency: np.ndarray | float) -> np.ndarray:
         """Bases that a haplotype of this frequency must span to stand out.
@@ -36,6 +54,10 @@ class Background:
         rarer = np.clip(np.minimum(frequency, 1 - frequency), 1e-3, 0.25)
         youth = (-0.25 * math.log(0.25) / 0.75) / (-rarer * np.log(rarer) / (1 - rarer))
         return _MIN_REACHES * self.reach * youth
+
+
+def _key(arm: np.ndarray | int, position: np.ndarray | int) -> np.ndarray:
+    return np.left_shift(arm, 38, dtype=np.int64) + np.minimum(position, (1 << 38) - 1)
 
 
 def luck(carriers: float) -> float:
@@ -49,7 +71,9 @@ def survey(genome: Genome) -> Background:
     index, calls = genome.informative(tried, len(tried))
     kept = evenly(len(index), BACKGROUND_SNPS)
     share = max(len(index), 1) / max(len(tried), 1)
-    return Background(index[kept], calls[kept], share, _reach(genome, calls[kept], share))
+    index, calls = index[kept], calls[kept]
+    key = _key(genome.arm_of(index), genome.position_of(index))
+    return Background(index, key, calls, share, _reach(genome, calls, share))
 
 
 def _reach(genome: Genome, calls: np.ndarray, share: float) -> float:
@@ -77,7 +101,12 @@ def _reach(genome: Genome, calls: np.ndarray, share: float) -> float:
     curve = sums.sum(0) / counts.sum(0)
     dense = (counts >= _MIN_PAIRS).sum(0) >= len(counts) / 8
     curve[dense] = np.nanmedian((sums / np.where(counts >= _MIN_PAIRS, counts, np.nan))[:, dense], axis=0)
-    floor = (curve[dense] if dense.any() else curve).min()
+    # The curve may level off above unlinked SNPs' r2, but if it stays far above, the arms are too short
+    # for LD to decay on them.
+    _, values = _residuals(calls[evenly(len(calls), 512)], basis)
+    half = len(values) // 2
+    unlinked = np.square(values[:half] @ values[half:].T).mean() if half else 0.0
+    floor = min((curve[dense] if dense.any() else curve).min(), unlinked + _ORDINARY_R2 / 2)
     excess = (curve - floor) / max(1 - floor, 1e-6)
     above = np.flatnonzero(excess > _ORDINARY_R2)
     if not len(above):
@@ -89,16 +118,19 @@ def _reach(genome: Genome, calls: np.ndarray, share: float) -> float:
     return float(2 ** ((crossing + 0.5) / 2))
 
 
-def _decay(calls: np.ndarray, position: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """Summed r2 and number of pairs of common SNPs, in 64 bins of distance, each half an octave wide."""
-    common = is_informative(calls, 2, COMMON_FREQUENCY)
-    calls, position = calls[common], position[common]
-    values = unit_rows(centred(calls))
+def _residuals(calls: np.ndarray, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of common SNPs that `basis` does not explain, and what it leaves, so that products estimate r."""
+    rows = np.flatnonzero(is_informative(calls, 2, COMMON_FREQUENCY))
+    values = unit_rows(centred(calls[rows]))
     values -= (values @ basis.T) @ basis
     free = row_squares(values) > 0.5
-    # A missing call lowers r2 by its share.
-    values = unit_rows(values[free]) / np.sqrt(is_called(calls[free]).mean(1, dtype=np.float32))[:, None]
-    distance = position[free, None] - position[free]
+    return rows[free], correlating(values[free], calls[rows[free]])
+
+
+def _decay(calls: np.ndarray, position: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Summed r2 and number of pairs of common SNPs, in 64 bins of distance, each half an octave wide."""
+    rows, values = _residuals(calls, basis)
+    distance = position[rows, None] - position[rows]
     pairs = distance > 0
     bins = np.minimum(2 * np.log2(distance[pairs]), 63).astype(int)
     counts = np.bincount(bins, minlength=64)

@@ -73,6 +73,12 @@ def unit_rows(values: np.ndarray) -> np.ndarray:
     return values
 
 
+def correlating(values: np.ndarray, calls: np.ndarray) -> np.ndarray:
+    """Centred rows scaled so that their products estimate r in spite of the missing `calls`."""
+    call_rate = np.maximum(is_called(calls).sum(1), 1) / max(calls.shape[1], 1)
+    return unit_rows(values) / np.sqrt(call_rate, dtype=np.float32)[:, None]
+
+
 def unit(values: np.ndarray) -> np.ndarray:
     """One value a sample, centred and of length 1."""
     return unit_rows((values - values.mean()).astype(np.float32)[None])[0]

@@ -1,8 +1,10 @@
 """Candidates of all arms, joined into events: one set of karyotypes, in one or more pieces."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +30,8 @@ from armscan.parallel import ordered_map
 
 # Every other arm is tested for further pieces of an event at this many SNPs.
 _SCREENED_SNPS = 512
+# Each piece is a row, with a karyotype for every sample, so only the longest are listed.
+MAX_PIECES = 500
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,26 @@ class Event:
     strength: float
     source: str  # as for a Candidate
     region: str | None = None
+    unlisted: tuple[int, ...] = ()  # further arms that hold pieces, beyond MAX_PIECES
 
-    @property
+    @cached_property
     def span(self) -> int:
         return sum(piece.span for piece in self.pieces)
 
+    @cached_property
+    def _by_arm(self) -> dict[int, list[Stretch]]:
+        pieces = defaultdict(list)
+        for piece in self.pieces:
+            pieces[piece.arm].append(piece)
+        return dict(pieces)
+
+    def on_arm(self, arm: int) -> Sequence[Stretch]:
+        return self._by_arm.get(arm, ())
+
     def shared(self, other: "Event") -> int:
         """Bases in both."""
-        return sum(mine.shared(theirs) for mine in self.pieces for theirs in other.pieces)
+        fewer, more = sorted((self, other), key=lambda event: len(event.pieces))
+        return sum(piece.shared(theirs) for piece in fewer.pieces for theirs in more.on_arm(piece.arm))
 
     def likeness(self, other: "Event") -> float:
         return float(self.axis @ other.axis) ** 2
@@ -148,7 +164,8 @@ def with_all_pieces(
     needed = math.log(ODDS * len(genome.arms) * len(open_events))
 
     def screen(index: np.ndarray) -> list[tuple[int, Stretch]]:
-        is_tag = squared_correlation(genome.panel_calls(index), axes)[0] >= thresholds
+        index, calls = genome.informative(index, len(index))
+        is_tag = squared_correlation(calls, axes)[0] >= thresholds
         arms, found = genome.arm_of(index), []
         for column in np.flatnonzero(is_tag.sum(0) >= 3):
             _, by_chance, density = levels[column]
@@ -167,9 +184,16 @@ def with_all_pieces(
     added: list[list[Stretch]] = [[] for _ in events]
     for hits in ordered_map(screen, _screened_snps(genome), threads):
         for number, stretch in hits:
-            if all(piece.arm != stretch.arm for piece in events[number].pieces):
+            if not events[number].on_arm(stretch.arm):
                 added[number].append(stretch)
-    return [replace(e, pieces=joined([*e.pieces, *more])) for e, more in zip(events, added, strict=True)]
+    return [_with_pieces(event, more) for event, more in zip(events, added, strict=True)]
+
+
+def _with_pieces(event: Event, more: Sequence[Stretch]) -> Event:
+    first, *rest = joined([*event.pieces, *more])
+    rest.sort(key=lambda piece: -piece.span)
+    unlisted = tuple(piece.arm for piece in rest[MAX_PIECES - 1 :])
+    return replace(event, pieces=(first, *rest[: MAX_PIECES - 1]), unlisted=unlisted)
 
 
 def _tag_levels(genome: Genome, background: Background, event: Event) -> tuple[float, float, float]:

@@ -79,7 +79,7 @@ class Evidence:
         """Bases, less each piece's widest gap: a haplotype that bridges a centromere is not long for it."""
         return sum(p.stretch.span - int(np.diff(p.position[p.inside]).max(initial=0)) for p in self.pieces)
 
-    @property
+    @cached_property
     def sharpness(self) -> float:
         spans = [piece.stretch.span for piece in self.pieces]
         return float(np.average([piece.sharpness for piece in self.pieces], weights=spans))
@@ -155,11 +155,12 @@ def _length(genome: Genome, event: Event) -> int:
 
 def _unlinked(genome: Genome, background: Background, event: Event, events: Sequence[Event]) -> np.ndarray:
     """Panel calls of background SNPs outside an event and, as far as enough remain, clear of its kin."""
-    free = ~genome.inside(background.index, event.pieces)
+    free = background.outside(event.pieces)
+    free &= ~np.isin(genome.arm_of(background.index), event.unlisted)
     related = [other for other in events if other.shared(event) and other.likeness(event) < SAME_AXIS_R2]
     flanks = [piece.widened(piece.span / 2) for piece in event.pieces]
     for stretches in (*(other.pieces for other in related), flanks):
-        fewer = free & ~genome.inside(background.index, stretches)
+        fewer = free & background.outside(stretches)
         if fewer.sum() >= max(4 * MIN_OUTSIDE_SNPS, len(free) / 8):
             free = fewer
     return background.calls[free]
@@ -207,11 +208,11 @@ def _genotyped(genome: Genome, event: Event, pieces: Sequence[Piece]) -> Event:
 
 def _apart(pieces: Sequence[Piece]) -> list[Piece]:
     """Pieces of one arm that have grown over each other are one."""
-    kept: list[Piece] = []
+    kept: dict[int, list[Piece]] = {}
     for piece in sorted(pieces, key=lambda piece: -piece.stretch.span):
-        if not any(piece.stretch.shared(other.stretch) for other in kept):
-            kept.append(piece)
-    return kept
+        if not any(piece.stretch.shared(other.stretch) for other in kept.setdefault(piece.arm, [])):
+            kept[piece.arm].append(piece)
+    return [piece for same_arm in kept.values() for piece in same_arm]
 
 
 def _piece(
@@ -227,7 +228,7 @@ def _piece(
     around = stretch.widened(max(stretch.span, background.min_span(0.5)))
     rows = genome.rows(around)
     position = genome.positions(stretch.arm)[rows.start : rows.stop]
-    near = [other for other in others if any(piece.shared(around) for piece in other.pieces)]
+    near = [other for other in others if any(piece.shared(around) for piece in other.on_arm(stretch.arm))]
     axes = np.stack([e.karyotypes.share for e in (event, *near)], axis=1)
     r2, log10_p, claimed = associate(genome, around, axes, threads)
     if unlinked is None:

@@ -92,14 +92,6 @@ class Genome:
         stretch = np.searchsorted(before, chosen, side="right") - 1
         return np.sort(firsts[stretch] + chosen - before[stretch])
 
-    def inside(self, index: np.ndarray, stretches: Sequence[Stretch]) -> np.ndarray:
-        held = np.zeros(len(index), bool)
-        for stretch in stretches:
-            rows, offset = self.rows(stretch), self.offsets[stretch.arm]
-            first, stop = np.searchsorted(index, [offset + rows.start, offset + rows.stop])
-            held[first:stop] = True
-        return held
-
     def blocks(self, index: np.ndarray) -> Iterator[np.ndarray]:
         """Calls of every sample, a block of SNPs at a time."""
         size = 4 * block_rows(self.samples)

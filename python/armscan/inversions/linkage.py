@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscan.inversions.background import COMMON_FREQUENCY
-from armscan.inversions.dosage import centred, evenly, is_called, is_informative, row_squares, unit_rows
+from armscan.inversions.dosage import centred, correlating, evenly, is_informative, row_squares, unit_rows
 
 _SNPS = 192
 # With fewer samples of one homokaryotype, all karyotypes are pooled, each about its own mean.
@@ -73,8 +73,7 @@ def _common(calls: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarr
     values = within_groups(calls[rows], groups)
     varies = np.flatnonzero(row_squares(values) > row_squares(centred(used[rows])) / 2)
     varies = varies[evenly(len(varies), _SNPS)]
-    call_rate = is_called(used[rows[varies]]).sum(1) / max(used.shape[1], 1)
-    return rows[varies], unit_rows(values[varies]) / np.sqrt(call_rate, dtype=np.float32)[:, None]
+    return rows[varies], correlating(values[varies], used[rows[varies]])
 
 
 def _excess_r2(calls: np.ndarray, coordinate: np.ndarray, outside: np.ndarray, groups: np.ndarray) -> float:

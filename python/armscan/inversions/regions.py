@@ -82,7 +82,7 @@ def region_event(genome: Genome, background: Background, region: Region) -> Even
     seeds = all_seeds(panel, np.full(len(panel.index), panel.position[-1] / 4))
     axes = [unit(axis) for axis in components_of(centred(panel.calls), 2).scores.T]
     axes += [seed.axis for seed in seeds[:6]]
-    outside = unit_rows(centred(background.calls[~genome.inside(background.index, region.pieces)]))
+    outside = unit_rows(centred(background.calls[background.outside(region.pieces)]))
 
     def merit(event: Event) -> tuple[bool, float]:
         # What an axis explains elsewhere too is population structure.

@@ -76,7 +76,7 @@ def why_not_searched(genome: Genome, background: Background, arm: int) -> str | 
     return None
 
 
-def search_arm(genome: Genome, background: Background, arm: int, threads: int) -> list[Candidate]:
+def search_arm(genome: Genome, background: Background, arm: int) -> list[Candidate]:
     """Candidates of one arm, whatever their cause."""
     if why_not_searched(genome, background, arm):
         return []
@@ -189,23 +189,27 @@ def _grow(panel: Panel, background: Background, seed: Seed, shuffles: np.ndarray
         run = best_run(
             np.where(is_tag, math.log(inside / outside), math.log((1 - inside) / (1 - outside))), run
         )
-        rows = slice(first + run.start, first + run.stop)
+        rows, before = slice(first + run.start, first + run.stop), rows
         tags, slices = choose_tags(r2[run], panel.position[rows], samples)
         tags += rows.start
         share = score_samples(panel.calls[tags], slices, axis).value
-        axis = unit(share)
+        axis, last = unit(share), axis
+        span = panel.position[rows.stop - 1] - panel.position[rows.start]
+        # 1 for one carrier, and about k for k of many. A component of noise often rests on a sample or two.
+        carriers = 1 / float(np.sum(axis**4))
+        needed = background.min_span(float(share.mean())) * luck(2 * carriers)
+        if span < needed / 2 or (_overlap(rows, before) > 0.9 and (axis @ last) ** 2 > 0.98):
+            break
     tagged = panel.position[rows][is_tag[run]]
     places = count_places(tagged, background.reach)
     expected = by_chance * (rows.stop - rows.start)
     # The seed's own place is no evidence, and any of the arm's SNPs could have been the seed.
     unlikely = surprise(places - 1, expected) > math.log(ODDS * len(panel.index))
-    # 1 for one carrier, and about k for k of many. A component of noise often rests on a sample or two.
-    carriers = 1 / float(np.sum(axis**4))
     stands_out = bool(
         places >= MIN_PLACES
         and carriers >= MIN_CARRIERS - 1
         and unlikely
         and len(tagged) >= MIN_ENRICHMENT * expected
-        and tagged[-1] - tagged[0] >= background.min_span(float(share.mean())) * luck(2 * carriers)
+        and tagged[-1] - tagged[0] >= needed
     )
     return _Haplotype(axis, rows, tags, float(r2[run][is_tag[run]].sum()), stands_out)

@@ -126,7 +126,7 @@ def _search(
     def search(arm: Arm) -> list[Candidate]:
         if options["method"] == "asaph":
             return _asaph(folder, genome, arm, AsaphOptions(**options["asaph"]))
-        return search_arm(genome, background, arm.index, max(1, threads // len(arms)))
+        return search_arm(genome, background, arm.index)
 
     if genome.samples < MIN_SAMPLES // 2:
         return []

@@ -47,12 +47,14 @@ def judge(evidence: Evidence) -> Finding:
         if outcome := test(evidence):
             return Finding(evidence, *outcome)
     counts = np.bincount(evidence.event.karyotypes.copies + 1)[1:]
+    more = len(evidence.event.unlisted)
+    unlisted = f" It also holds {more:,} shorter scaffolds, which have no row." if more else ""
     return Finding(
         evidence,
         "inversion",
         f"Samples fall into groups of {', '.join(str(count) for count in counts if count)} across "
         f"{_bases(evidence.event.span)}, and chromosomes of one arrangement recombine with each other "
-        f"(long-range r2 {max(evidence.linkage.within, 0):.3f} within a homokaryotype).",
+        f"(long-range r2 {max(evidence.linkage.within, 0):.3f} within a homokaryotype).{unlisted}",
     )
 
 
