@@ -20,8 +20,8 @@ _CHECKED_BYTES = 1 << 24
 def output_directory(path: str | Path, names: Iterable[str] = ()) -> Iterator[Path]:
     """Yield a scratch folder whose files move to `path` if the block succeeds.
 
-    Files of an earlier run in `path` are replaced or removed, and all others are left alone. `names`
-    are files that the block will write: one that is in the way is refused before any work is done.
+    What an earlier run of the same command left in `path` is replaced or removed, and all else is left
+    alone. `names` are files that the block will write: one that is in the way is refused at once.
     """
     check_output(path, names)
     target = Path(path).resolve()
@@ -83,7 +83,9 @@ def _own_files(target: Path) -> set[str]:
 
 
 def _refuse_foreign(target: Path, names: Iterable[str]) -> None:
-    own = _own_files(target)
+    own, names = _own_files(target), list(names)
+    if own and names and own.isdisjoint(names):
+        raise InputError(f"{target} holds the results of another armscan command. Choose another --outdir.")
     for name in names:
         folders = (target / folder for folder in Path(name).parents)
         blocked = [folder for folder in folders if os.path.lexists(folder) and not folder.is_dir()]
