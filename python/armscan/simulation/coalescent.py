@@ -153,7 +153,8 @@ def _attach(tree: _Tree, lineage: int, rank: int, partner: int, time: float, cou
 @kernel
 def _plant(tree: _Tree, epochs: Epochs, rng: Generator) -> None:
     """Build the tree at the selected site, a sample at a time."""
-    first = np.int64(0)
+    # Not the literal 0, for which each kernel would be compiled a second time.
+    first = len(tree.lineage) * 0
     for sample in range(len(tree.lineage)):
         tree.state[sample, 0] = _background(epochs, first, first, rng)
         if sample == 0:

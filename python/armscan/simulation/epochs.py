@@ -16,7 +16,8 @@ RESIDENT, MIGRANT, CARRIER = 0, 1, 2
 LOGIT_STEP = 0.4
 # An allele bound to fix behaves as if it began at exp(-Euler's constant) / 4Ns.
 ESTABLISHMENT = 0.5615
-MIGRATION_STEPS = 48
+# When lineages migrate, as shares of the time since the split: most of them meet in its first moments.
+MIGRATION_TIMES = np.geomspace(1e-5, 1, 96)
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ class Epochs(NamedTuple):
 
 def trajectory(sweep: Sweep, history: History) -> tuple[np.ndarray, np.ndarray]:
     """Edges (steps + 1,) and frequencies (steps,) of the favoured allele, back to its origin."""
-    size = float(history.size_at(sweep.age))
+    # The allele is one copy at its origin, so the size then sets how rare it starts.
+    duration = 2 * np.log(sweep.strength * max(history.sizes) / ESTABLISHMENT) / sweep.strength
+    size = float(history.size_at(sweep.age + 0.999 * max(duration, 0)))
     rarest = min(ESTABLISHMENT / (sweep.strength * size), 0.05)
     top, bottom = min(sweep.final_frequency, 1 - rarest), max(sweep.standing_frequency, rarest)
     high, low = np.log(top / (1 - top)), np.log(bottom / (1 - bottom))
@@ -62,9 +65,7 @@ def trajectory(sweep: Sweep, history: History) -> tuple[np.ndarray, np.ndarray]:
 
 def build_epochs(history: History, sweep: Sweep | None = None, migration: Migration | None = None) -> Epochs:
     swept, frequency = trajectory(sweep, history) if sweep else (np.zeros(1), np.zeros(0))
-    flow = np.zeros(1)
-    if migration:
-        flow = migration.split * np.linspace(0, 1, MIGRATION_STEPS + 1) ** 2
+    flow = migration.split * MIGRATION_TIMES if migration else np.zeros(1)
     starts = np.unique(np.concatenate([history.times, swept, flow]))
     lengths = np.append(np.diff(starts), 0)
     favoured = np.concatenate([[0], frequency, [0]])[np.searchsorted(swept, starts, side="right")]

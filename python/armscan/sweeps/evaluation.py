@@ -26,7 +26,7 @@ def site_logits(model: Model, examples: Examples, threads: int | None) -> np.nda
 
 
 def evaluate_model(model: Model, examples: Examples, threads: int | None) -> dict[str, Any]:
-    """Accuracy, the confusion matrix (rows are the truth), and the ROC of the first class against the rest."""
+    """Accuracy, the confusion matrix (rows are the truth), and the ROC against the first class."""
     if unknown := [name for name in examples.classes if name not in model.classes]:
         raise InputError(
             f"The model's classes are {', '.join(model.classes)}, and {unknown[0]!r} is not one."

@@ -115,7 +115,7 @@ def _wide(graph: _Graph, trained: Trained) -> None:
     summary = graph.add("Sub", summary, mean[:, None, None])
     sums = {1: graph.add("Pad", summary, np.array([0, 0, 0, reach, 0, 0, 0, reach - 1]))}
     # Sums by doubling add in the same order wherever a chunk starts; a running total would not.
-    for span in 2 ** np.arange(reach.bit_length() - 1):
+    for span in (2**power for power in range(reach.bit_length() - 1)):
         sums[2 * span] = graph.add("Add", graph.slice(sums[span], 0, -span), graph.slice(sums[span], span, 0))
     sides = []
     for span in SPANS:

@@ -50,7 +50,8 @@ class FittedGroup:
         group = fields["group"]
         pieces = tuple(Piece(**piece) for piece in group["pieces"])
         group = Group(group["name"], tuple(group["samples"]), pieces, group["inversion"])
-        return cls(**(fields | {"group": group, "profile": Profile.from_dict(fields["profile"])}))
+        rest = (fields[name] for name in ("inbreeding", "fewest_called", "snps"))
+        return cls(group, Profile.from_dict(fields["profile"]), *rest)
 
     def summary(self) -> dict[str, Any]:
         profile = self.profile

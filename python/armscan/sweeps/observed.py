@@ -101,7 +101,7 @@ def take_census(counted: Sequence[Counted], ploidy: np.ndarray, folded: bool) ->
     inbreeding = inbreeding_of(counted, ploidy)
     # Copies that are identical by descent within a sample add nothing to a frequency.
     copies = 1 + max(inbreeding, 0) * (alleles / np.count_nonzero(ploidy) - 1)
-    haplotypes, projected = alleles, usual / copies < PROJECT_BELOW * alleles
+    haplotypes, projected = alleles, bool(usual / copies < PROJECT_BELOW * alleles)
     if projected:
         haplotypes, called = round(usual / copies), called / copies
     if haplotypes > MOST_HAPLOTYPES:

@@ -11,7 +11,7 @@ from armscan.sweeps.null import TEST_POINTS
 # share of the lower one's height above the baseline.
 APART_POINTS, VALLEY = 2 * TEST_POINTS, 0.3
 # A region holds every point within this share of the peak's height.
-REGION_DEPTH = 0.5
+REGION_DEPTH = 0.35
 
 
 @dataclass(frozen=True)

@@ -4,29 +4,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from armscan.genotypes.store import Store
 from armscan.simulation.prior import Region
-from armscan.sweeps.calibration import SPACING_QUANTILES, Calibration, resemblance
+from armscan.sweeps.calibration import Calibration
+from armscan.sweeps.checks import check_scan, doubts
 from armscan.sweeps.features import compact
 from armscan.sweeps.fitting import PopulationFit, unscanned
 from armscan.sweeps.groups import SHORTEST_PIECE
 from armscan.sweeps.model import Model
-from armscan.sweeps.null import WIDEST_SWEEP_TILES
-from armscan.sweeps.observed import count_sample
-from armscan.sweeps.recombination import UNMAPPED
 from armscan.sweeps.scan import BULK_FDR, Candidate, ScannedGroup, candidate_q_values, piece_snps
 from armscan.tables import write_json, write_table
 
 COLUMNS = ("population", "chrom", "start", "end", "peak", "score", "p_value", "q_value", "inversion")
-# Beyond these the reader is warned: the share of SNPs in another bin of the spectrum than simulated,
-# the ratio of median distances between SNPs, and the power for complete sweeps.
-SPECTRUM_MISMATCH, SPACING_MISMATCH, LOW_POWER = 0.1, 2.0, 0.3
-# A bulk that leaves the null's 1% point with under this p-value has cost real power.
-RAISED_P = 0.002
 _DRAWN_REGIONS, _DRAWN_SNPS = 200, 1500
 
 
@@ -79,8 +71,8 @@ def write_scan(
         "training": model.description["training"],
     }
     threshold = BULK_FDR * max(1, int((q_values <= BULK_FDR).sum())) / tests
-    checks = _checks(store, calibration, groups[0], threshold)
-    checks["warnings"] = [*fit.warnings, *_warnings(model, calibration, groups[0], checks)]
+    checks = check_scan(store, calibration, groups[0], threshold)
+    checks["warnings"] = [*fit.warnings, *doubts(model, calibration, groups[0], checks)]
     write_json(folder / "scan.json", summary | checks)
 
 
@@ -110,61 +102,6 @@ def _write_frequencies(path: Path, store: Store, rows: Sequence[_Row]) -> None:
     region, position, frequency = (np.concatenate(part) for part in zip(*parts, strict=True))
     order = np.argsort(region, kind="stable")
     np.savez(path, region=region[order], position=position[order], frequency=frequency[order])
-
-
-def _checks(store: Store, calibration: Calibration, main: ScannedGroup, threshold: float) -> dict[str, Any]:
-    """The largest group against its simulations, and the share of simulated sweeps that pass `threshold`."""
-    fitted, null = main.fitted, calibration.nulls[0][UNMAPPED]
-    sampling = fitted.profile.sampling
-    counted = count_sample(store, fitted.group.pieces, fitted.group.samples, 100_000)
-    data = resemblance([part.seen(sampling, fitted.fewest_called)[0] for part in counted], fitted.profile)
-    axes = {"spectrum": sampling.bin_edges / sampling.haplotypes, "spacing": SPACING_QUANTILES}
-    compared = {
-        name: {"x": x, "data": data[name], "simulated": calibration.simulated[name]}
-        for name, x in axes.items()
-    }
-    compared["scores"] = {
-        "x": SPACING_QUANTILES,
-        "data": np.quantile(main.maxima, SPACING_QUANTILES),
-        "simulated": null.score(1 - SPACING_QUANTILES),
-    }
-    p_values = np.geomspace(1, 1e-12, 121)
-    passing = main.null.score(threshold)
-    return {
-        "threshold": {"p_value": p_values, "score": main.null.score(p_values)},
-        "resemblance": compared,
-        "power": {kind: np.mean(np.array(scores) >= passing) for kind, scores in calibration.sweeps.items()},
-    }
-
-
-def _warnings(
-    model: Model, calibration: Calibration, main: ScannedGroup, checks: dict[str, Any]
-) -> list[str]:
-    spectrum, spacing = (checks["resemblance"][name] for name in ("spectrum", "spacing"))
-    apart = np.abs(np.subtract(spectrum["data"], spectrum["simulated"])).sum() / 2
-    ratio = (np.median(spacing["data"]) + 1) / (np.median(spacing["simulated"]) + 1)
-    folded = main.fitted.profile.sampling.folded
-    findings = {
-        f"Simulations put {apart:.0%} of SNPs in another frequency class than the data do.": apart
-        > SPECTRUM_MISMATCH,
-        f"The median distance between SNPs is {ratio:.2g} times the simulated one: they are clustered or chosen.": (
-            abs(np.log(ratio)) > np.log(SPACING_MISMATCH)
-        ),
-        "The genome as a whole scores higher than its simulations, so the threshold was raised, and power is lower.": (
-            calibration.nulls[0][UNMAPPED].p_value(main.null.score(0.01)) < RAISED_P
-        ),
-        f"The model was trained {'without' if model.folded else 'with'} ancestral alleles, and these data "
-        f"{'lack' if folded else 'have'} them, which costs power. Leave out --model to train one that fits.": (
-            model.folded != folded
-        ),
-        f"Only {checks['power']['complete']:.0%} of simulated complete sweeps would be called, so the absence "
-        "of a call says little.": checks["power"]["complete"] < LOW_POWER,
-        "Too little genome was scanned to check the simulations against its bulk, so p-values rest on the "
-        "fit alone.": len(main.maxima) < 3 * WIDEST_SWEEP_TILES,
-        f"Heterozygotes are in excess (F = {main.fitted.inbreeding:.2f}), as with clones, hybrids or collapsed "
-        "repeats, which the simulations lack.": main.fitted.inbreeding < -0.15,
-    }
-    return [message for message, holds in findings.items() if holds]
 
 
 def write_replicate_scores(path: Path, model: Model, regions: Iterable[Region]) -> None:

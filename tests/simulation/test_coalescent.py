@@ -1,0 +1,101 @@
+"""The compiled coalescent against theory, and against msprime as its oracle."""
+
+import msprime
+import numpy as np
+import pytest
+
+from armscan.simulation.coalescent import Rates, simulate_counts
+from armscan.simulation.epochs import Migration, Sweep, build_epochs
+from armscan.simulation.history import History
+
+HAPLOTYPES, LENGTH = 20, 1e5
+
+
+def ours(epochs, rates, replicates):
+    rng = np.random.default_rng(1)
+    return [simulate_counts(HAPLOTYPES, epochs, rates, LENGTH / 2, rng) for _ in range(replicates)]
+
+
+def theirs(replicates, mutation, **options):
+    samples = [msprime.SampleSet(HAPLOTYPES, population=0, ploidy=1)]
+    regions = []
+    for seed in range(1, replicates + 1):
+        trees = msprime.sim_ancestry(samples, sequence_length=LENGTH, random_seed=seed, **options)
+        trees = msprime.sim_mutations(trees, mutation, discrete_genome=False, random_seed=seed)
+        regions.append((trees.sites_position, trees.genotype_matrix().sum(axis=1)))
+    return regions
+
+
+def spectrum(regions):
+    return np.bincount(np.concatenate([derived for _, derived in regions]))[1:] / len(regions)
+
+
+def by_distance(regions):
+    """Diversity and Fay and Wu's estimator, in five bands outward from the centre."""
+    position, derived = (np.concatenate(part) for part in zip(*regions, strict=True))
+    band, frequency = (abs(position / LENGTH - 0.5) * 9.999).astype(int), derived / HAPLOTYPES
+    return np.array([np.bincount(band, w) for w in (frequency * (1 - frequency), frequency**2)]) / len(
+        regions
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_spectrum_is_the_historys(seed):
+    rng = np.random.default_rng(seed)
+    history = History((0, *np.sort(rng.uniform(0, 0.5, 3))), tuple(rng.lognormal(0, 0.7, 4)))
+    regions = ours(build_epochs(history), Rates.flat(LENGTH, 0.003, 0.006), 300)
+    assert spectrum(regions) == pytest.approx(300 * history.spectrum(HAPLOTYPES), rel=0.08)
+    assert all((np.diff(position) > 0).all() and 0 < position[0] < LENGTH for position, _ in regions)
+
+
+def test_a_constant_size_has_wattersons_spectrum():
+    assert History().spectrum(400) == pytest.approx(1 / np.arange(1, 400))
+    assert History((0, 0.3), (2, 2)).normalised().sizes == pytest.approx((1, 1))
+
+
+@pytest.mark.parametrize("rho", [0, 10, 100])
+def test_linkage_gives_msprimes_variance(rho):
+    mine = ours(build_epochs(History()), Rates.flat(LENGTH, 50 / LENGTH, rho / LENGTH), 2000)
+    oracle = theirs(500, 50 / LENGTH, population_size=0.25, recombination_rate=rho / LENGTH)
+    deviations = [np.std([len(position) for position, _ in regions]) for regions in (mine, oracle)]
+    assert deviations[0] == pytest.approx(deviations[1], rel=0.15)
+
+
+@pytest.mark.parametrize(("final", "age"), [(1.0, 200), (0.8, 0)])
+def test_a_sweep_leaves_msprimes_footprint(final, age):
+    size, rate = 5000, 1e-7
+    sweep = Sweep(4 * size * 0.02, age / (4 * size), final)
+    mine = ours(build_epochs(History(), sweep), Rates.flat(LENGTH, 4 * size * rate, 4 * size * rate), 1500)
+    ends = {"start_frequency": 0.5 / size, "end_frequency": min(final, 1 - 0.5 / size)}
+    selection = msprime.SweepGenicSelection(position=LENGTH / 2, s=0.04, dt=0.025 / size, **ends)
+    models = [msprime.StandardCoalescent(duration=max(age, 1)), selection, msprime.StandardCoalescent()]
+    oracle = theirs(500, rate, population_size=size, recombination_rate=rate, model=models)
+    assert by_distance(mine) == pytest.approx(by_distance(oracle), rel=0.13)
+    assert by_distance(mine)[0, 0] < 0.8 * by_distance(mine)[0, -1]
+
+
+def test_standing_variation_keeps_more_diversity_than_a_new_mutation():
+    rates = Rates.flat(LENGTH, 0.002, 0.002)
+    hard, soft = (
+        by_distance(ours(build_epochs(History(), Sweep(2000, standing_frequency=start)), rates, 200))[0, 0]
+        for start in (0, 0.05)
+    )
+    assert soft > 1.5 * hard
+
+
+def test_migration_gives_msprimes_spectrum():
+    epochs = build_epochs(History((0, 0.5), (0.1, 1)), migration=Migration(3, 0.5))
+    island = msprime.Demography.isolated_model([0.025, 0.25])
+    island.set_migration_rate(0, 1, 3)
+    island.add_mass_migration(0.5, source=0, dest=1, proportion=1)
+    oracle = theirs(300, 0.004, demography=island, recombination_rate=0.004)
+    assert spectrum(ours(epochs, Rates.flat(LENGTH, 0.004, 0.004), 600)) == pytest.approx(
+        spectrum(oracle), rel=0.12
+    )
+
+
+def test_mutations_follow_the_rate_of_each_cell():
+    rates = Rates(np.array([0, 2e4, 7e4, LENGTH]), np.array([0.004, 0, 0.001]), np.full(3, 0.002))
+    position = np.concatenate([position for position, _ in ours(build_epochs(History()), rates, 300)])
+    expected = 300 * rates.mutation * np.diff(rates.edges) * History().spectrum(HAPLOTYPES).sum()
+    assert np.histogram(position, rates.edges)[0] == pytest.approx(expected, rel=0.05)

@@ -1,0 +1,124 @@
+"""The dense ONNX graphs against the torch networks, and the model file."""
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from armscan.errors import InputError
+from armscan.sweeps.architecture import Architecture
+from armscan.sweeps.devices import scanning_device
+from armscan.sweeps.export import dense_model, with_description
+from armscan.sweeps.features import COMPANY_SNPS, _company, features
+from armscan.sweeps.model import Model
+from armscan.sweeps.network import build_network
+from armscan.sweeps.trained import Trained
+
+SPACING = 150.0
+SHAPES = [
+    {},
+    {"layers": 2, "channels": 8, "kernel": 4, "stride": 3},
+    {"layers": 4, "channels": 16, "kernel": 3, "window": 96, "fusion": "late"},
+    {"channels": 16, "stride": 2, "window": 201, "fusion": "none"},
+]
+
+
+def random_model(architecture, classes=("neutral", "sweep")):
+    torch.manual_seed(1)
+    network = build_network(architecture, len(classes))
+    network(torch.randn(2, len(architecture.inputs), architecture.window))
+    weights = {name: value.numpy() for name, value in network.eval().state_dict().items()}
+    trained = Trained(architecture, classes, False, None, {}, weights)
+    return network, Model(dense_model(trained), trained.description(), "cpu")
+
+
+def random_rows(snps):
+    rng = np.random.default_rng(snps)
+    return np.array([rng.exponential(SPACING, snps), rng.beta(0.5, 2, snps)], np.float32)
+
+
+def test_fast_nn_has_the_papers_parameters():
+    assert sum(weights.numel() for weights in build_network(Architecture()).parameters()) == 28_818
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_dense_onnx_equals_torch_window_by_window(shape):
+    architecture = Architecture.named("fast-nn", **shape)
+    network, model = random_model(architecture, ("a", "b", "c"))
+    rows = random_rows(400)
+    windows = torch.from_numpy(features(rows, architecture, SPACING)).unfold(1, architecture.window, 1)
+    windows = windows.transpose(0, 1).clone()
+    windows[:, 0, -1] = 0
+    assert model.logits(rows, SPACING) == pytest.approx(network(windows)[:, 0].T.detach().numpy(), abs=1e-5)
+
+
+@pytest.mark.parametrize("snps", [128, 135, 3001])
+def test_wide_onnx_equals_torch_to_the_ends_of_an_arm(snps):
+    architecture = Architecture.named("wide")
+    network, model = random_model(architecture)
+    rows = random_rows(snps)
+    expected = network(torch.from_numpy(features(rows, architecture, SPACING))[None])[0].T.detach().numpy()
+    assert model.logits(rows, SPACING) == pytest.approx(expected, abs=1e-5)
+    assert model.track(rows, SPACING).snp[0] < 8 and model.track(rows, SPACING).snp[-1] > snps - 24
+
+
+@pytest.mark.parametrize("network", ["wide", "fast-nn"])
+@pytest.mark.parametrize("chunk", [200, 1031])
+def test_chunked_equals_unchunked(network, chunk):
+    _, model = random_model(Architecture.named(network))
+    rows = random_rows(5003)
+    whole = model.logits(rows, SPACING, chunk=1 << 20)
+    assert model.logits(rows, SPACING, threads=2, chunk=chunk) == pytest.approx(whole, abs=1e-6)
+
+
+@pytest.mark.parametrize("snps", [1, 70, 500])
+def test_company_equals_a_plain_count(snps):
+    classes = np.random.default_rng(snps).integers(1, 12, snps).astype(np.int32)
+    apart = [
+        abs(classes[max(0, i - COMPANY_SNPS) : i + COMPANY_SNPS + 1] - own) for i, own in enumerate(classes)
+    ]
+    assert _company(classes) == pytest.approx([np.mean((gap == 0) + 0.5 * (gap == 1)) for gap in apart])
+
+
+def test_a_long_gap_looks_like_a_short_one():
+    rows, architecture = random_rows(300), Architecture.named("wide")
+    inputs = []
+    for gap in (1e4, 1e8):
+        rows[0, 150] = gap
+        inputs.append(features(rows, architecture, SPACING))
+    assert np.array_equal(*inputs)
+
+
+def test_damaged_and_foreign_files_are_refused(tmp_path):
+    _, model = random_model(Architecture())
+    flipped, foreign = bytearray(model.content), onnx.load_model_from_string(model.content)
+    flipped[len(flipped) // 2] ^= 1
+    del foreign.metadata_props[:]
+    files = [
+        (b"", "not an armscan model"),
+        (b"##fileformat=VCFv4.2\n", "not an armscan model"),
+        (model.content[:5000], "damaged"),
+        (bytes(flipped), "checksum"),
+        (foreign.SerializeToString(), "not an armscan model"),
+        (with_description(model.content, model.description | {"format": 99}), "format 99"),
+    ]
+    for content, message in files:
+        (tmp_path / "model.onnx").write_bytes(content)
+        with pytest.raises(InputError, match=message):
+            Model.open(tmp_path / "model.onnx", "cpu")
+
+
+def test_cuda_without_a_gpu_is_an_error():
+    if scanning_device("auto") == "cuda":
+        pytest.skip("this machine has a GPU")
+    with pytest.raises(InputError, match="--device cuda was asked for"):
+        scanning_device("cuda")
+
+
+def test_cuda_scores_equal_the_cpus():
+    if scanning_device("auto") == "cpu":
+        pytest.skip("no GPU")
+    for network in ("wide", "fast-nn"):
+        _, model = random_model(Architecture.named(network))
+        on_gpu, rows = Model(model.content, model.description, "cuda"), random_rows(100_000)
+        assert on_gpu.logits(rows, SPACING) == pytest.approx(model.logits(rows, SPACING), abs=1e-4)

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from armscan.sweeps.null import Null, q_values
+from armscan.sweeps.regions import find_peaks
+
+
+@pytest.fixture
+def null():
+    return Null.fit(np.random.default_rng(1).gumbel(size=8000))
+
+
+def test_the_fitted_tail_reaches_beyond_the_simulations(null):
+    for p in (0.5, 0.05, 1e-3, 1e-6):
+        assert 0.7 * p < null.p_value(stats.gumbel_r.isf(p)) < 10 * p
+        assert null.p_value(null.score(p)) == pytest.approx(p)
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(0, 1), (5, 1), (0, 2), (8, 3)])
+def test_a_genome_unlike_its_simulations_does_not_flood(null, shift, scale):
+    genome = shift + scale * np.random.default_rng(2).gumbel(size=5000)
+    assert (q_values(null.held_against(genome).p_value(genome), 5000) <= 0.05).sum() <= 1
+
+
+def test_the_null_is_never_lowered_nor_moved_by_one_sweep_in_a_short_input(null):
+    for genome in (np.random.default_rng(2).gumbel(-5, 0.5, 5000), np.array([9.0] * 9 + [0.0] * 4)):
+        assert null.held_against(genome).score(1e-4) == pytest.approx(null.score(1e-4))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_q_values_are_scipys(seed):
+    p_values = np.random.default_rng(seed).random(30) ** 6
+    expected = stats.false_discovery_control(np.append(p_values, np.ones(170)))[:30]
+    assert q_values(p_values, 200) == pytest.approx(expected)
+
+
+def hill(centre, height, width):
+    return height * np.exp(-(((np.arange(3000) - centre) / width) ** 2))
+
+
+def test_a_rough_sweep_is_one_region_around_its_middle():
+    score = hill(1500, 10, 300) + np.random.default_rng(1).normal(0, 0.3, 3000) - 2
+    (peak,) = find_peaks(score, -2, 1)
+    assert abs(peak.centre - 1500) < 15
+    assert peak.rise[0] < 1100 < peak.region[0] < 1400 and 1600 < peak.region[1] < 1900 < peak.rise[1]
+
+
+def test_neighbouring_sweeps_and_those_at_the_ends_are_regions_of_their_own():
+    score = hill(0, 8, 50) + hill(1000, 10, 100) + hill(1400, 7, 100) + hill(2999, 6, 50)
+    assert [peak.centre for peak in find_peaks(score, -0.1, 2)] == pytest.approx(
+        [0, 1000, 1400, 2999], abs=12
+    )
+    assert find_peaks(score, -0.1, 11) == []

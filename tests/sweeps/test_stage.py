@@ -1,0 +1,121 @@
+"""The stages, with the model that the demo's run trains."""
+
+import numpy as np
+import pytest
+from support.cohorts import haplotypes, make_store
+
+from armscan.errors import InputError
+from armscan.sweeps import stage
+from armscan.sweeps.evaluation import roc
+from armscan.sweeps.examples import Examples
+from armscan.sweeps.model import Model
+from armscan.sweeps.trained import Trained
+from armscan.tables import read_json, read_table
+
+
+@pytest.fixture
+def stages(demo_run):
+    return demo_run / "stages"
+
+
+def calls(scan):
+    return [row for row in read_table(scan / "regions.tsv") if float(row["q_value"]) <= 0.05]
+
+
+def test_shards_do_not_depend_on_how_work_is_split(stages, tmp_path):
+    stage.simulate(stages / "fit", tmp_path / "all", simulations=24, threads=2)
+    stage.simulate(stages / "fit", tmp_path / "one", simulations=24, shard=2, threads=1)
+    together, alone = (Examples.load(tmp_path / name / "shard-2.npz") for name in ("all", "one"))
+    assert np.array_equal(together.rows, alone.rows) and together.labels.tolist() == [0, 1] * 3
+    assert together.rows.nbytes == 8 * together.offsets[-1]
+
+
+def test_the_model_tells_new_simulations_apart(stages, tmp_path):
+    stage.simulate(stages / "fit", tmp_path / "new", simulations=200, seed=77)
+    result = read_json(
+        stage.evaluate(stages / "m1.exported", tmp_path / "new", tmp_path / "e") / "evaluation.json"
+    )
+    assert result["accuracy"] > 0.85 and result["roc"]["auc"] > 0.93
+    assert np.sum(result["confusion"], axis=1).tolist() == [100, 100]
+
+
+def test_training_repeats_and_keeps_the_best_epoch(tmp_path):
+    stage.simulate(None, tmp_path / "d1", scenario="D1", simulations=120)
+    first, second = (
+        Trained.load(
+            stage.train(tmp_path / "d1", tmp_path / name, network="fast-nn", epochs=12) / "weights.npz"
+        )
+        for name in "ab"
+    )
+    assert all(np.array_equal(first.weights[name], second.weights[name]) for name in first.weights)
+    assert first.accuracy == max(epoch["validation_accuracy"] for epoch in first.training["epochs"]) > 0.8
+
+
+def test_roc_area_is_scikit_learns():
+    from sklearn.metrics import roc_auc_score
+
+    rng = np.random.default_rng(1)
+    positive = rng.random(300) < 0.3
+    score = np.round(rng.normal(positive), 1)
+    assert roc(score, positive)["auc"] == pytest.approx(roc_auc_score(positive, score))
+
+
+@pytest.mark.parametrize("damage", ["gaps", "filter", "folded", "errors"])
+def test_another_cohorts_model_makes_no_calls_in_damaged_neutral_data(stages, tmp_path, damage):
+    position, alleles = haplotypes(40, 25_000_000, 5, size_before=3 if damage == "filter" else 1)
+    rng, keep = np.random.default_rng(1), np.ones(len(position), bool)
+    if damage == "gaps":
+        keep = (position // 1_000_000 % 8 != 2) & (
+            (position // 1_000_000 % 8 != 5) | (rng.random(len(keep)) < 0.4)
+        )
+    if damage == "filter":
+        keep = abs(alleles.mean(axis=1) - 0.5) <= 0.4
+    if damage == "errors":
+        alleles = np.where(
+            rng.random(alleles.shape) < 0.05, -1, alleles ^ (rng.random(alleles.shape) < 0.005)
+        )
+    store = make_store(
+        tmp_path, {"1": (position[keep], alleles[keep])}, 20, "." if damage == "folded" else "A"
+    )
+    scan = stage.scan(store, stages / "m1.exported", tmp_path / "scan")
+    assert calls(scan) == []
+    warned = any("ancestral alleles" in warning for warning in read_json(scan / "scan.json")["warnings"])
+    assert warned == (damage == "folded")
+
+
+def test_a_genetic_map_judges_a_cold_stretch_against_its_own_null(stages, demo, tmp_path):
+    (sweep,) = calls(stages / "p1.scan")
+    p_values = []
+    for name, cold in [("flat", 1.0), ("cold", 0.001)]:
+        rows = ["Chromosome Position(bp) Rate(cM/Mb) Map(cM)"]
+        for chrom in read_json(stages / "store/store.json")["contig_lengths"]:
+            rate = cold if chrom == sweep["chrom"] else 1.0
+            rows += [f"{chrom} 1 {rate} 0", f"{chrom} 10000001 0 {10 * rate}"]
+        (tmp_path / name).write_text("\n".join(rows))
+        fit = stage.fit(stages / "store", tmp_path / f"{name}.fit", genetic_map=tmp_path / name)
+        scan = stage.scan(stages / "store", stages / "m1.exported", tmp_path / f"{name}.scan", fit=fit)
+        (row,) = (
+            r
+            for r in read_table(scan / "regions.tsv")
+            if r["chrom"] == sweep["chrom"] and float(r["score"]) > 0.9 * float(sweep["score"])
+        )
+        p_values.append(float(row["p_value"]))
+    assert p_values[0] < 1e-3 and p_values[1] > 3 * p_values[0]
+
+
+def test_a_calibration_is_used_only_with_its_own_fit(stages, tmp_path):
+    calibrated = stages / "p1.calibrated"
+    other = stage.fit(stages / "store", tmp_path / "fit", seed=5)
+    stage.calibrate(calibrated, stages / "fit", tmp_path / "same", seed=9)
+    stage.calibrate(calibrated, other, tmp_path / "other")
+    before, same, anew = (
+        Model.open(f).description["calibration"] for f in (calibrated, tmp_path / "same", tmp_path / "other")
+    )
+    assert before == same and before["nulls"] != anew["nulls"]
+
+
+def test_a_fit_of_another_store_is_refused(stages, tmp_path):
+    store = make_store(tmp_path, {"1": haplotypes(20, 250_000, 1)}, 10)
+    with pytest.raises(InputError, match="another store"):
+        stage.scan(store, stages / "m1.exported", tmp_path / "scan", fit=stages / "fit")
+    assert not (tmp_path / "scan").exists()
