@@ -12,13 +12,11 @@ from armscan.inversions.stage import call_inversions
 from armscan.outputs import check_output, scratch_directory
 from armscan.parallel import thread_count
 from armscan.report.genes import check_genes
-from armscan.report.stage import RESULT_FILES, report
+from armscan.report.stage import RESULT_FILES, check_options, report
 from armscan.sweeps.architecture import Architecture
 from armscan.tables import read_json
 
 File = str | Path
-
-HALVES = ("sweeps", "inversions")
 
 
 def run(
@@ -52,7 +50,7 @@ def run(
     regions = [regions] if isinstance(regions, str) else list(regions)
     cohort = {"samples": samples, "arms": arms, "mask": mask, "callable": callable, "ancestral": ancestral}
     files = cohort | {"genes": genes, "genetic_map": genetic_map, "model": model}
-    _check_options(files, only, fdr, seed)
+    _refuse_early(files, only, fdr, seed)
     thread_count(threads)
     Architecture.named(network)
     check_output(outdir, RESULT_FILES)
@@ -100,15 +98,12 @@ def run(
     return Path(outdir)
 
 
-def _check_options(files: dict[str, File | None], only: str | None, fdr: float, seed: int) -> None:
+def _refuse_early(files: dict[str, File | None], only: str | None, fdr: float, seed: int) -> None:
     """Refuse now what a late stage would refuse after all the work before it."""
     for name, file in files.items():
         if file is not None and (Path(file).is_dir() or not os.access(file, os.R_OK)):
             raise InputError(f"--{name.replace('_', '-')}: {file} is not a file that can be read.")
-    if only is not None and only not in HALVES:
-        raise InputError(f"--only is {only!r}. Give sweeps or inversions, or leave it out for both.")
-    if not 0 < fdr <= 1:
-        raise InputError(f"--fdr is {fdr}. Give a share above 0 and up to 1, such as 0.05.")
+    check_options(fdr, only)
     if seed < 0:
         raise InputError(f"--seed is {seed}. Give 0 or more.")
 

@@ -19,7 +19,8 @@ def test_each_extra_adds_its_part(source, demo, demo_run, tmp_path):
         (wheel,) = tmp_path.glob("armscan-*.whl")
         url = wheel.as_uri()
     else:
-        url = f"git+{ROOT.as_uri()}"
+        # Older pips want a host in every URL that follows a name.
+        url = ROOT.as_uri().replace("file://", "git+file://localhost")
     install = [pip, "install", "--constraint", ROOT / "constraints.txt"]
     run = [armscan, "run", demo / "cohort.vcf.gz", *demo_options(demo)]
     model = ["--model", demo_run / "results" / "models" / "demo.onnx"]

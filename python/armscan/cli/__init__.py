@@ -3,6 +3,7 @@
 Nothing numerical is imported until a subcommand runs, which keeps `--help` instant.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -75,6 +76,8 @@ def main() -> None:
     """Run a subcommand, and turn each kind of failure into one message and one exit code."""
     # Stages start the threads that --threads allows; these libraries would each add one for every core.
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+    # Importing numba makes so many objects that collecting among them takes a tenth of a short command.
+    gc.set_threshold(100_000)
     # Unwinding on a scheduler's signal removes unfinished files.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
@@ -90,6 +93,8 @@ def main() -> None:
         if isinstance(error, MemoryError) or any(text in str(error) for text in _ALLOCATION_FAILURES):
             _fail("Out of memory. Give it more, or fewer --threads.", OUT_OF_MEMORY)
         raise
+    finally:
+        gc.freeze()  # spares the collection at exit
 
 
 def _fail(message: str, code: int) -> NoReturn:

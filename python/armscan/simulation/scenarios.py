@@ -1,7 +1,6 @@
 """The six data sets of the FAST-NN paper (van den Belt, Zhao and Alachiotis 2024)."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -18,9 +17,6 @@ LENGTH, HOTSPOT_LENGTH = 100_000, 5000
 RATE = 2000 / LENGTH
 # 4Ns, with N = 50,000 and the heterozygote's advantage s = 0.02.
 STRENGTH = 4000.0
-# As shares of the time since the split. With these the spectrum is msprime's.
-MIGRATION_TIMES = np.geomspace(1e-5, 1, 96)
-_INSTANT = 1e-10
 
 
 @dataclass(frozen=True)
@@ -32,28 +28,16 @@ class Scenario:
     neutral_history: History | None = None  # where the paper's neutral runs differ
     haplotypes: int = 128
 
-    @cached_property
     def sweep(self) -> Sweep:
         """The sweep that begins at `sweep_start`, in a population of the size that it has then."""
-        duration = trajectory(Sweep(STRENGTH), History(sizes=(self._origin_size,)))[0][-1]
+        size = History(sizes=(float(self.history.size_at(self.sweep_start * 0.999)),))
+        duration = trajectory(Sweep(STRENGTH), size)[0][-1]
         return Sweep(STRENGTH, age=max(0.0, self.sweep_start - duration))
 
-    @property
-    def _origin_size(self) -> float:
-        return float(self.history.size_at(self.sweep_start * 0.999))
-
     def epochs(self, swept: bool) -> Epochs:
-        history = self.history if swept else self.neutral_history or self.history
-        # Lineages migrate only between epochs, and most of them meet within the first moments.
-        knots = [*history.times, *(self.migration.split * MIGRATION_TIMES if self.migration else ())]
-        times = np.unique([*knots, self.sweep.age, self.sweep.age + _INSTANT] if swept else knots)
-        sizes = history.size_at(times)
         if swept:
-            # A trajectory takes its first frequency from the size at its end, here often a bottleneck's.
-            sizes[times == self.sweep.age] = self._origin_size
-        return build_epochs(
-            History(tuple(times), tuple(sizes)), self.sweep if swept else None, self.migration
-        )
+            return build_epochs(self.history, self.sweep(), self.migration)
+        return build_epochs(self.neutral_history or self.history, None, self.migration)
 
     def draw(self, swept: bool, rng: Generator) -> Region:
         edges = np.array([0, LENGTH - HOTSPOT_LENGTH, LENGTH + HOTSPOT_LENGTH, 2 * LENGTH]) / 2
