@@ -174,6 +174,12 @@ def test_inputs_must_be_pieces_of_one_cohort(tmp_path):
         ingest([first, tmp_path / "d.vcf"], tmp_path / "store")
 
 
+def test_one_contig_under_two_names_is_a_warning(tmp_path):
+    records = RECORDS + [replace(record, chrom="1") for record in RECORDS]
+    store = ingest(write_vcf(tmp_path / "calls.vcf", records, SAMPLES), tmp_path / "store")
+    assert "'1', 'chr1'" in read_json(store.path / "ingest.json")["warnings"][0]
+
+
 def test_limits_are_refused(tmp_path, monkeypatch):
     path = tmp_path / "calls.vcf"
     path.write_bytes(LINES[0] + vcfs.COLUMNS.encode() + b"\ts" * (header.MAX_SAMPLES + 1))
@@ -206,6 +212,7 @@ def test_a_gvcf_says_what_was_callable(suffix, tmp_path):
     blocks[8] = replace(blocks[8], info=blocks[8].info + ";DP=0")
     ordinary = [replace(record, chrom="chr2") for record in RECORDS]
     ordinary += [block(record, length=1) for record in ordinary]
+    ordinary.append(Record("chr2", 7, ["A" * 19_000, "A"], RECORDS[0].calls))
     ordinary.append(Record("chr2", 5, ["A", "<DEL>"], RECORDS[0].calls, info="END=19000"))
     store = ingest(
         write_vcf(tmp_path / f"g{suffix}", RECORDS + blocks + ordinary, SAMPLES), tmp_path / "store"

@@ -86,6 +86,7 @@ def test_doubts_about_a_sample_table_are_warnings(ingest_with):
         ("callable", "track name=x\n", "nothing is callable"),
         ("arms", "chr1\t0\t500\tL\nchr1\t499\t900\tR\n", "line 2: this arm overlaps the one on line 1"),
         ("arms", "chr1\t0\t500\tp\nchr2\t0\t900\tp\n", "line 2: the name 'p' is also on line 1"),
+        pytest.param("ancestral", f">1\n{'G' * 1000}\n>2\n{'A' * 1000}", "50% of SNPs", id="other assembly"),
         ("ancestral", "ACGT\n", "starts with '>'"),
         ("ancestral", ">2L\nACGT\n", "names no contig"),
         ("ancestral", ">chr1\nACGT\n", "has 4 bases, but there is a SNP at 1,000"),

@@ -15,6 +15,8 @@ from armscan.genotypes.store import SITE
 
 _CHUNK_BYTES = 4 << 20
 _LONGEST_TITLE = 1 << 20
+# A random base is neither allele at half of all SNPs, and a real outgroup's at a few in a hundred.
+_MOST_STRANGERS, _FEWEST_JUDGED = 0.35, 200
 # Ensembl's ancestral genomes: >ANCESTOR_for_chromosome:GRCh38:2:1:242193529:1
 _ENSEMBL = re.compile(r"ANCESTOR_for_\w+:[^:]*:([^:]+):")
 
@@ -41,6 +43,15 @@ def _pieces(path: Path) -> Iterator[str | bytes]:
             data = handle.read(_CHUNK_BYTES)
 
 
+def _checked(fasta: Path, known: int, strangers: int) -> int:
+    if known + strangers >= _FEWEST_JUDGED and strangers > _MOST_STRANGERS * (known + strangers):
+        raise InputError(
+            f"{fasta}: at {strangers / (known + strangers):.0%} of SNPs its base is neither allele, as if by "
+            "chance. Give an ancestral genome in the coordinates of the variant files' assembly."
+        )
+    return known
+
+
 def polarise(
     fasta: Path, sites_path: Path, site_ranges: dict[str, tuple[int, int]], contigs: Sequence[str]
 ) -> int:
@@ -49,7 +60,7 @@ def polarise(
         (piece for piece in _pieces(fasta) if isinstance(piece, str)), set(contigs), fasta
     )
     known: dict[str, int] = {}
-    pieces = _pieces(fasta)
+    pieces, strangers = _pieces(fasta), 0
     name = next(piece for piece in pieces if isinstance(piece, str))
     with sites_path.open("r+b") as handle:
         while True:
@@ -76,9 +87,10 @@ def polarise(
                         "Give the whole ancestral genome, in the coordinates of the variant files' assembly."
                     )
                 sites["ancestral"] = np.select([bases == sites["ref"], bases == sites["alt"]], [0, 1], -1)
+                strangers += int((np.isin(bases, list(b"ACGT")) & (sites["ancestral"] < 0)).sum())
                 known[name] = int((sites["ancestral"] >= 0).sum())
                 handle.seek(first * SITE.itemsize)
                 handle.write(sites.data)
             if following is None:
-                return sum(known.values())
+                return _checked(fasta, sum(known.values()), strangers)
             name = following

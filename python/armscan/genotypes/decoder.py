@@ -28,6 +28,8 @@ PADDING = 2 * LANES
 MAX_ALLELES = 65_535
 # Three other bases, and NO_BASE.
 _ROWS_A_RECORD = 4
+# A longer REF is a structural variant, which says nothing of what was callable under it.
+_LONGEST_INDEL = 50
 _PASS, _COLUMN_LINE, _HASH = vcf.word(b"PASS"), vcf.word(b"#CHR"), ord("#")
 _FINE, _COLUMNS, _POSITION, _CALL, _SECOND_HEADER, _ALLELES, _INDENTED = range(7)
 _LINES, _RECORDS, _CONTIGS, _ROWS, _WORDS, _SPANS, _AT, _SAMPLE = range(8)
@@ -231,7 +233,7 @@ def _decode_lines(
             continue
 
         called, covered = False, False
-        end = position + max(starts[REF + 1] - 2 - starts[REF], 0)
+        end = position + min(max(starts[REF + 1] - 2 - starts[REF], 0), _LONGEST_INDEL)
         reference_only = not (has_snp or other)
         for sample in range(samples if passed and place >= 0 else 0):
             if codes[sample]:

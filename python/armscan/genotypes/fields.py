@@ -208,7 +208,9 @@ def read_calls(
             if text[at] == DOT:
                 at += 1
                 continue
-            allele, at = whole_number(text, at)
+            allele, at = text[at] ^ ZERO, at + 1
+            if allele > 9 or text[at] ^ ZERO <= 9:
+                allele, at = whole_number(text, at - 1)
             if not 0 <= allele < alleles or ploidy > MAX_PLOIDY:
                 return highest, sample
             code += weights[allele]

@@ -10,7 +10,7 @@ from armscan.errors import InputError
 from armscan.genotypes import intervals
 from armscan.genotypes.arms import named_arms
 from armscan.genotypes.bed import read_bed
-from armscan.genotypes.names import in_natural_order
+from armscan.genotypes.names import in_natural_order, namesakes, some
 from armscan.genotypes.records import MAX_POSITION, genome_key
 
 
@@ -31,11 +31,16 @@ def lay_out(
     mask: str | Path | None,
     callable: str | Path | None,
 ) -> Genome:
+    seen = set(seen)
     contigs = in_natural_order({*declared, *seen})
     ranks = {name: rank for rank, name in enumerate(contigs)}
     lengths = np.array([min(declared.get(name, 0), MAX_POSITION) for name in contigs], np.int64)
     whole = genome_key(np.arange(len(contigs))[:, None], np.array([1, MAX_POSITION]))
     arm_stretches, arm_names, masked, warnings = whole, None, intervals.NONE, []
+    if doubles := in_natural_order(namesakes(seen)):
+        warnings.append(
+            f"These contigs are taken as different, though their names are alike: {some(doubles)}."
+        )
     if arms is not None:
         bed = read_bed(Path(arms), ranks)
         arm_stretches, arm_names = named_arms(Path(arms), bed.stretches, bed.names, bed.lines, contigs)

@@ -38,6 +38,12 @@ def _unambiguous(contigs: Iterable[str]) -> dict[str, str]:
     return {bare: names[0] for bare, names in by_bare_name.items() if len(names) == 1}
 
 
+def namesakes(contigs: Collection[str]) -> list[str]:
+    """Contigs such as "2" and "chr2", which may be one under two names."""
+    unambiguous = set(_unambiguous(contigs).values())
+    return [contig for contig in contigs if contig not in unambiguous]
+
+
 def match_contigs(names: Iterable[str], ours: Collection[str], source: str | Path) -> dict[str, str]:
     """Map a side file's contig names to the variant files'. Names without a match are left out.
 

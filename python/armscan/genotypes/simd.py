@@ -24,7 +24,7 @@ _BYTES, _BITS = ir.VectorType(_BYTE, LANES), ir.VectorType(ir.IntType(1), LANES)
 def bare_kernel(function: Function) -> Function:
     """A kernel that allocates nothing. Not counting references to arrays saves a third of decoding."""
     compiled: Any = kernel(function)
-    compiled.targetoptions.update(_nrt=False, forceinline=True)
+    compiled.targetoptions.update(_nrt=False, no_cfunc_wrapper=True)
     return compiled
 
 

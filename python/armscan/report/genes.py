@@ -40,6 +40,9 @@ class Annotation:
         self._genes = genes
         self._bounds = {chrom: np.array([(g.start, g.end) for g in on]).T for chrom, on in genes.items()}
 
+    def __contains__(self, chrom: str) -> bool:
+        return chrom in self._genes
+
     def overlapping(self, chrom: str, start: int, end: int, nearest: int) -> list[Gene]:
         """The genes that touch a stretch, closest to position `nearest` first."""
         if chrom not in self._genes:

@@ -65,7 +65,7 @@ def _arms_not_scanned(results: Results) -> list[dict[str, str]]:
 def _warnings(results: Results) -> list[str]:
     ingest, kept = results.ingest, results.ingest["records"]["kept"]
     warnings = list(ingest["warnings"])
-    if results.scans and not results.store.polarised:
+    if results.has_sweeps and not results.store.polarised:
         known = (
             f"Only {ingest['polarised_snps']:,} of {kept:,} SNPs have"
             if ingest["polarised_snps"]
@@ -99,6 +99,9 @@ def _warnings(results: Results) -> list[str]:
         whose = f"{population}: " if len(results.store.populations) > 1 else ""
         likewise = f" Likewise {some([name for name, _ in others])}." if others else ""
         warnings.append(f"{whose}{remark.rstrip('.')}.{likewise}")
+    called = dict.fromkeys([*(s.chrom for s in results.sweeps), *(c.chrom for c in results.candidates)])
+    if results.annotation and (bare := [chrom for chrom in called if chrom not in results.annotation]):
+        warnings.append(f"Some calls lie on contigs where the annotation has no gene at all: {some(bare)}.")
     if flagged := [sweep.id for sweep in results.sweeps if sweep.inside]:
         warnings.append(
             "Low recombination or population structure can imitate a sweep, and some calls overlap a "
