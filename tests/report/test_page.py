@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.results import CONTIG, SCRIPT
+from support.results import CONTIG, SCRIPT, write_scan
+
+from armscan.report.stage import report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
@@ -66,6 +68,16 @@ def test_calls_open_their_evidence(page):
     assert titles("inv1") == []
     page.click("#findings .inversion a")
     expect(page.locator("#inv1 + .detail")).to_be_visible()
+
+
+def test_a_long_table_is_folded(browser, stages, tmp_path):
+    regions = [("chr10", at, at + 5000, at, 9, 1e-9, 1e-6, None) for at in range(10_000, 260_000, 10_000)]
+    report(stages["store"], tmp_path / "out", scans=[write_scan(tmp_path / "scan", "all", regions)])
+    page = browser.new_page()
+    page.goto((tmp_path / "out" / "report.html").as_uri() + "#sweep24")
+    expect(page.locator("#sweeps tr[id]:visible")).to_have_count(21)
+    page.click("text=Show all 25 rows")
+    expect(page.locator("#sweeps tr[id]:visible")).to_have_count(25)
 
 
 def test_the_genome_zooms(page):

@@ -13,11 +13,12 @@ from support.results import CONTIG, FORMULA, SCRIPT, write_scan
 
 from armscan.errors import InputError
 from armscan.genotypes.ingest import ingest
+from armscan.inversions.stage import call_inversions
 from armscan.report.chart import thinned
 from armscan.report.exports import bedgraph_lines
 from armscan.report.results import file_stems
 from armscan.report.stage import report
-from armscan.tables import read_json, read_table
+from armscan.tables import read_json, read_table, write_json
 
 
 def test_sweeps_are_filtered_named_and_joined(reported):
@@ -90,6 +91,30 @@ def test_one_half_and_no_calls(stages, tmp_path):
     assert not (tmp_path / "inversions.tsv").exists()
     report(outdir=tmp_path, only="inversions", **stages)
     assert (tmp_path / "karyotypes.tsv").exists() and not (tmp_path / "sweeps.tsv").exists()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"method": "asaph"}, {"regions": ["chr10:1000-3500", "chr10:100000-400000"]}],
+    ids=["asaph", "regions"],
+)
+def test_candidates_with_little_evidence_are_drawn(options, stages, tmp_path):
+    call_inversions(stages["store"], tmp_path / "inversions", threads=1, **options)
+    page = (
+        report(stages["store"], tmp_path / "out", inversions=tmp_path / "inversions") / "report.html"
+    ).read_text()
+    assert page.count("<template") == len(read_table(tmp_path / "out" / "inversions.tsv"))
+
+
+def test_what_was_not_searched_is_not_reported_as_absent(tmp_path):
+    records = vcfs.plain_records(np.random.default_rng(1), 4, 30)
+    store = ingest(vcfs.write_vcf(tmp_path / "calls.vcf", records, 4), tmp_path / "store")
+    call_inversions(store, tmp_path / "inversions", threads=1)
+    write_json(tmp_path / "plan.json", {"skipped": [{"population": "all", "reason": "too few samples"}]})
+    page = (
+        report(store, tmp_path / "out", inversions=tmp_path / "inversions", fit=tmp_path) / "report.html"
+    ).read_text()
+    assert "Sweeps were not scanned" in page and "no arm could be searched" in page
 
 
 def test_wrong_folders_and_options_are_refused(stages, tmp_path):

@@ -188,4 +188,5 @@ def thinned(values: np.ndarray, most: int) -> np.ndarray:
     run = -(-2 * len(values) // most)
     runs = np.pad(np.nan_to_num(values, nan=-np.inf), (0, -len(values) % run), constant_values=-np.inf)
     firsts = np.arange(0, len(values), run)
-    return np.union1d(firsts, firsts + runs.reshape(-1, run).argmax(axis=1))
+    pairs = np.column_stack([firsts, firsts + runs.reshape(-1, run).argmax(axis=1)]).ravel()
+    return pairs[np.diff(pairs, prepend=-1) > 0]

@@ -89,8 +89,8 @@ def _linkage(folder: Path, candidate: Candidate) -> Figure:
         Text(left + side + 8, top + 10, "Above: all", colour=INK),
         Text(left + side + 8, top + 24, "samples", colour=INK),
         Text(left - 8, top + side / 2, "Below: within one karyotype", "middle", colour=INK, upright=True),
-        Text(left, top + side + 16, f"{position[0] / 1e6:,.2f} Mb"),
-        Text(left + side, top + side + 16, f"{position[-1] / 1e6:,.2f} Mb", "end"),
+        Text(left, top + side + 16, f"{position[0]:,}"),
+        Text(left + side, top + side + 16, f"{position[-1]:,}", "end"),
     ]
     for step, value in enumerate((1, 0.5, 0.25, 0.1, 0)):
         x, y = left + side + 10, top + side - 75 + 15 * step

@@ -91,7 +91,7 @@ class Overview:
         )
         return Track(
             title=f"Sweep score: {scan.population}",
-            y=axis("Log odds", values, scan.threshold, ticks=4),
+            y=axis("Log odds", values, scan.threshold, ticks=5),
             x=x,
             values=values,
             called=layout.stretches([(sweep.chrom, sweep.start, sweep.end) for sweep in sweeps]),
@@ -103,13 +103,13 @@ class Overview:
     def _associations(self) -> Track:
         folder, candidates = self.results.inversions, self.results.candidates
         assert folder is not None
-        pieces = []
+        pieces, bases = [], sum(c.end - c.start + 1 for c in candidates)
         for candidate in candidates:
             position, r2 = associations(folder, candidate)
-            shown = thinned(r2, max(200, _ASSOCIATION_POINTS // len(candidates)))
+            shown = thinned(r2, max(20, _ASSOCIATION_POINTS * (candidate.end - candidate.start) // bases))
             pieces.append((self.layout.place(candidate.chrom, position[shown]), r2[shown]))
         called = self.layout.stretches([(c.chrom, c.start, c.end) for c in candidates if c.is_inversion])
-        x, values = _joined(pieces, _ASSOCIATION_POINTS)
+        x, values = _joined(pieces, 2 * _ASSOCIATION_POINTS)
         title = "Association with the karyotype, around each candidate inversion"
         return Track(title, axis("r²", 0, 1, ticks=3), x, values, called, drawing.BLUE, _NONE)
 

@@ -38,10 +38,9 @@ def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
     for page, drawing in enumerate(overview.figures(), 1):
         _save(drawing, figures / ("genome" if page == 1 else f"genome{page}"))
     sweeps = sorted(results.sweeps, key=lambda sweep: (sweep.p_value, -sweep.score))[:_MOST_ROWS]
-    candidates = sorted(results.candidates, key=lambda c: (not c.is_inversion, c.start - c.end))[:_MOST_ROWS]
-    candidates = candidates if results.has_inversions else []
+    candidates = _by_importance(results.candidates)[:_MOST_ROWS] if results.has_inversions else []
 
-    quality = [quality_figures.missing_calls(results)]
+    quality = quality_figures.missing_calls(results)
     if results.inversions:
         pca = quality_figures.genome_pca(results.inversions, results.inversion_facts["pca_variance"])
         for figure in pca:
@@ -58,6 +57,7 @@ def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
             summary=summary,
             sweeps=sweeps,
             candidates=candidates,
+            searched=len(summary["arms_not_scanned"]) < len(results.store.arms),
             events=len(inversion_events(results)),
             details=_drawn(_sweeps(results, sweeps), _SWEEP_BYTES, figures)
             | _drawn(_inversions(results, candidates), _INVERSION_BYTES, figures),
@@ -67,6 +67,13 @@ def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
         )
     )
     (folder / "report.html").write_text(html, encoding="utf-8")
+
+
+def _by_importance(candidates: list[Candidate]) -> list[Candidate]:
+    """Each event's largest piece, with inversions first, and only then the other pieces."""
+    ranked = sorted(candidates, key=lambda c: (not c.is_inversion, c.start - c.end))
+    largest = {c.event: c for c in reversed(ranked)}
+    return sorted(ranked, key=lambda c: largest[c.event] is not c)
 
 
 def _sweeps(results: Results, sweeps: list[Sweep]) -> Iterator[tuple[str, str, list[Figure]]]:
@@ -87,6 +94,7 @@ def _inversions(results: Results, candidates: list[Candidate]) -> Iterator[tuple
         figures = InversionFigures(results.inversions)
         for rank, candidate in enumerate(candidates):
             filed = rank < _FILED_CALLS and (candidate.is_inversion or candidate.row["region"] != "NA")
+            filed &= all(other.event != candidate.event for other in candidates[: min(rank, _FILED_CALLS)])
             title = f"{candidate.id}: {_span(candidate)} ({candidate.verdict})"
             yield candidate.id, title if filed else "", figures.of(candidate)
 
@@ -130,7 +138,7 @@ def _bases(count: float) -> str:
 
 def _rounded(value: float | str | None, pattern: str = ".2g") -> str:
     value = number(value) if isinstance(value, str) else value
-    return "NA" if value is None or math.isnan(value) else format(value, pattern)
+    return "NA" if value is None or math.isnan(value) else format(value, f"z{pattern}")
 
 
 def _counted(count: int, noun: str) -> str:

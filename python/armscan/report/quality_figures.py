@@ -16,9 +16,11 @@ _NAMED_SAMPLES = 3
 _SWEEP_KINDS = {"complete": "Complete", "partial": "Partial", "standing": "From standing"}
 
 
-def missing_calls(results: Results) -> Figure:
+def missing_calls(results: Results) -> list[Figure]:
     missing = sorted(results.ingest["missing_calls"].items(), key=lambda item: -item[1])
     percent = 100 * np.array([count for _, count in missing]) / results.ingest["records"]["kept"]
+    if not percent.any():
+        return []
     ranks, poor = np.arange(1, len(missing) + 1), percent > 100 * POOR_SAMPLE
     x, y = axis("Samples, worst first", ranks, whole=True), axis("Calls missing (%)", percent, 0, 1)
     chart = Chart("Missing calls by sample", x, y)
@@ -29,10 +31,8 @@ def missing_calls(results: Results) -> Figure:
         for (name, _), share in zip(missing, percent, strict=True)
         if share
     ]
-    note = "No call is missing."
-    if worst:
-        note = f"A step in the curve suggests a poor batch. Worst: {', '.join(worst[:_NAMED_SAMPLES])}."
-    return Figure(chart.drawing, note)
+    note = f"A step in the curve suggests a poor batch. Worst: {', '.join(worst[:_NAMED_SAMPLES])}."
+    return [Figure(chart.drawing, note)]
 
 
 def genome_pca(folder: Path, variance: list[float]) -> list[Figure]:
@@ -72,7 +72,8 @@ def model_figures(scan: Scan) -> list[Figure]:
         ),
         "scores": (
             *("Scores", "Quantile", "Highest score of a tile"),
-            "Data above the simulations at the far right are sweeps; above them throughout, a poor fit.",
+            "Sweeps lift the data's right end. Data that are higher throughout mean a poor fit, or a short "
+            "input that is mostly sweep.",
         ),
     }
     for key, (title, x_label, y_label, note) in comparisons.items():

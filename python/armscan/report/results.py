@@ -31,6 +31,11 @@ class Candidate:
     genes: list[Gene]
 
     @property
+    def event(self) -> str:
+        """Rows that are pieces of one inversion share this."""
+        return self.row["event"]
+
+    @property
     def is_inversion(self) -> bool:
         return self.verdict == "inversion"
 

@@ -49,7 +49,7 @@ def summarise(results: Results, options: dict[str, Any]) -> dict[str, Any]:
 
 def inversion_events(results: Results) -> set[str]:
     """An inversion in several pieces is one event."""
-    return {c.row.get("event", c.id) for c in results.candidates if c.is_inversion}
+    return {c.event for c in results.candidates if c.is_inversion}
 
 
 def _arms_not_scanned(results: Results) -> list[dict[str, str]]:
@@ -96,6 +96,9 @@ def _warnings(results: Results) -> list[str]:
         alike.setdefault(re.sub(r"\d[\d,.]*", "", remark), {}).setdefault(population, remark)
     for by_population in alike.values():
         (population, remark), *others = by_population.items()
+        population = f"In {population!r}"
+        if len(set(by_population.values())) == 1:
+            population, others = f"In {some(by_population)}", []
         whose = f"{population}: " if len(results.store.populations) > 1 else ""
         likewise = f" Likewise {some([name for name, _ in others])}." if others else ""
         warnings.append(f"{whose}{remark.rstrip('.')}.{likewise}")

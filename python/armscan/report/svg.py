@@ -41,8 +41,8 @@ def _element(shape: Shape) -> str:
         return f'<text {place} fill="{shape.colour}"{style}>{_escaped(shape.text)}</text>'
     if isinstance(shape, Dots):
         # A stroke of no length is drawn as its cap, in far fewer bytes than a circle.
-        steps = np.diff(np.round([shape.x, shape.y], 1), prepend=0).T.tolist()
-        path = "".join(f"m{x:.4g} {y:.4g}h0" if abs(x) < 1000 else f"m{x:.1f} {y:.4g}h0" for x, y in steps)
+        steps = np.diff(np.rint(10 * np.array([shape.x, shape.y])), prepend=0) / 10
+        path = "m%g %gh0" * len(shape.x) % tuple(steps.T.ravel().tolist())
         return _stroke(path, shape.colour, 2 * shape.radius, "square" if shape.square else "round")
     if isinstance(shape, Lines):
         drawn = np.isfinite(shape.x + shape.y)

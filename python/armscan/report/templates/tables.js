@@ -1,5 +1,6 @@
 // Tables of calls: a heading sorts, and a row opens its evidence beneath it.
 (() => {
+  const FIRST_ROWS = 20;
   const details = new Map();
   const collator = new Intl.Collator("en", { numeric: true });
 
@@ -40,6 +41,14 @@
     for (const row of [...table.querySelectorAll("tr[data-chrom]")].sort(compare)) {
       table.tBodies[0].append(row, ...(details.has(row) ? [details.get(row)] : []));
     }
+    fold(table);
+  }
+
+  // A long table shows its first rows, and any that is open, until the reader asks for all.
+  function fold(table) {
+    table.querySelectorAll("tr[data-chrom]").forEach((row, rank) => {
+      row.hidden = rank >= FIRST_ROWS && !details.has(row) && !table.dataset.whole;
+    });
   }
 
   for (const table of document.querySelectorAll("table.calls")) {
@@ -49,10 +58,22 @@
       onPress(row, () => setOpen(row, !details.has(row)));
       row.addEventListener("reveal", () => {
         setOpen(row, true);
+        fold(table);
         row.scrollIntoView();
       });
     }
-    setOpen(rows[0], true);
+    if ("open" in rows[0].dataset) setOpen(rows[0], true);
+    fold(table);
+    if (rows.length > FIRST_ROWS) {
+      const more = Object.assign(document.createElement("button"), { className: "more" });
+      more.textContent = `Show all ${rows.length.toLocaleString("en-US")} rows`;
+      more.onclick = () => {
+        table.dataset.whole = true;
+        fold(table);
+        more.remove();
+      };
+      table.parentNode.after(more);
+    }
   }
   const follow = () => document.getElementById(location.hash.slice(1))?.dispatchEvent(new Event("reveal"));
   addEventListener("hashchange", follow);
