@@ -54,9 +54,11 @@ def test_a_constant_size_has_wattersons_spectrum():
 
 
 @pytest.mark.parametrize("rho", [0, 10, 100])
-def test_linkage_gives_msprimes_variance(rho):
+def test_linkage_gives_the_variance_of_msprimes_smc_prime(rho):
     mine = ours(build_epochs(History()), Rates.flat(LENGTH, 50 / LENGTH, rho / LENGTH), 2000)
-    oracle = theirs(500, 50 / LENGTH, population_size=0.25, recombination_rate=rho / LENGTH)
+    oracle = theirs(
+        500, 50 / LENGTH, population_size=0.25, recombination_rate=rho / LENGTH, model="smc_prime"
+    )
     deviations = [np.std([len(position) for position, _ in regions]) for regions in (mine, oracle)]
     assert deviations[0] == pytest.approx(deviations[1], rel=0.15)
 

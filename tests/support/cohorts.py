@@ -29,7 +29,7 @@ def haplotypes(count, length, seed, *, recombination=THETA, size_before=1.0):
     return np.concatenate(position).astype(int), np.concatenate([trees.genotype_matrix() for trees in blocks])
 
 
-def make_store(folder, contigs, samples, ancestral="A", **options):
+def make_store(folder, contigs, samples, /, ancestral="A", **options):
     """`contigs` maps names to (positions, alleles), where -1 is missing and the columns set the ploidy."""
     folder.mkdir(exist_ok=True)
     columns = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"

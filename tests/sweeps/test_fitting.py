@@ -123,7 +123,7 @@ def test_like_populations_share_a_model_and_a_small_one_is_skipped(tmp_path, con
         ("south", "m1"),
     ]
     assert read_population(tmp_path / "fit", "south").samples == 14
-    with pytest.raises(InputError, match="not pair .too few samples"):
+    with pytest.raises(InputError, match=r"not pair \(too few samples"):
         read_population(tmp_path / "fit", "pair")
 
 

@@ -59,7 +59,8 @@ def read_history(source: str | Path, population: str) -> History:
     """
     model, deme = load_demography(source)
     debugger = model.debug()
-    living = [p.name for p in debugger.epochs[0].populations if p.active and not p.default_sampling_time]
+    today = zip(model.populations, debugger.epochs[0].populations, strict=True)
+    living = [known.name for known, state in today if state.active and not known.default_sampling_time]
     deme = deme or (living[0] if len(living) == 1 else population)
     if deme not in living:
         raise InputError(

@@ -57,6 +57,11 @@ class Architecture:
         )
 
     @property
+    def widths(self) -> list[int]:
+        """Channels by layer. The wide network halves the first, which runs at every SNP and costs most."""
+        return [self.channels // 2 if self.wide else self.channels] + [self.channels] * (self.layers - 1)
+
+    @property
     def step(self) -> int:
         """SNPs between neighbouring outputs of the trunk."""
         return (2 * self.stride) ** self.layers

@@ -12,6 +12,8 @@ from armscan.sweeps.features import features
 IGNORED = -1
 # The wide network learns from stretches of these lengths, so that it meets arm ends and short scaffolds.
 STRETCHES = (4096, 4096, 4096, 4096, 2048, 512)
+# Neighbouring outputs teach the same thing, so the head is trained on one in this many.
+TRAINED_EVERY = 4
 # No site is known more finely than this many SNPs on either side.
 SMALLEST_CORE = 32
 
@@ -52,7 +54,7 @@ class Batches:
             length = min(int(rng.choice(STRETCHES)), total)
             starts = rng.integers(0, total - length, self.size * STRETCHES[0] // length, endpoint=True)
             inputs, centres = self._cut(starts, length), np.arange(self.architecture.positions(length))
-            centres = centres * step + step // 2
+            centres = centres[::TRAINED_EVERY] * step + step // 2
             if rng.random() < 0.5:
                 # A chromosome has no direction. Mirrored, each SNP takes the distance of the one before.
                 inputs, centres = inputs[:, :, ::-1].copy(), length - 1 - centres

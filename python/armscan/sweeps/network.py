@@ -1,5 +1,7 @@
 """FAST-NN and its wide form, in PyTorch."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,9 +14,10 @@ class Trunk(nn.Module):
 
     def __init__(self, architecture: Architecture, inputs: int, outputs: int) -> None:
         super().__init__()
-        widths = [inputs] + [architecture.channels] * (architecture.layers - 1)
-        shape = architecture.channels, (1, architecture.kernel), (1, architecture.stride)
-        self.blocks = nn.ModuleList(nn.Conv2d(width, *shape) for width in widths)
+        shape = (1, architecture.kernel), (1, architecture.stride)
+        self.blocks = nn.ModuleList(
+            nn.Conv2d(*pair, *shape) for pair in pairwise([inputs, *architecture.widths])
+        )
         self.linear = nn.Linear(architecture.channels, outputs)
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -45,14 +48,15 @@ class FastNN(nn.Module):
 
 
 class WideFastNN(nn.Module):
-    """Scores every step of a stretch: (batch, 4, snps) to (batch, positions, classes).
+    """Scores `every` so many steps of a stretch: (batch, 4, snps) to (batch, positions, classes).
 
     The head sees the trunk's means over nested spans to the left and to the right. They are centred,
     so what lies beyond the end of an arm counts as ordinary.
     """
 
-    def __init__(self, architecture: Architecture, classes: int) -> None:
+    def __init__(self, architecture: Architecture, classes: int, every: int) -> None:
         super().__init__()
+        self.every = every
         self.trunk = Trunk(architecture, len(architecture.inputs), SUMMARY)
         self.centre = nn.BatchNorm1d(SUMMARY, affine=False, momentum=0.02)
         self.hidden = nn.Linear(2 * len(SPANS) * SUMMARY, HIDDEN)
@@ -62,14 +66,15 @@ class WideFastNN(nn.Module):
     def forward(self, stretches: Tensor) -> Tensor:
         summary = self.trunk(stretches)
         summary = self.centre(summary.flatten(0, 1)).view_as(summary)
-        reach, positions = SPANS[-1], summary.shape[1]
+        reach = SPANS[-1]
         total = functional.pad(summary, (0, 0, reach + 1, reach)).cumsum(1)
-        here, sides = total[:, reach : reach + positions], []
-        for span in SPANS:
-            before, after = (total[:, reach + shift : reach + shift + positions] for shift in (-span, span))
-            sides += [(here - before) / span**SPAN_POWER, (after - here) / span**SPAN_POWER]
-        return self.output(self.deeper(self.hidden(torch.cat(sides, 2)).relu_()).relu_())
+        here = torch.arange(reach, reach + summary.shape[1], self.every, device=summary.device)
+        shifts = torch.tensor([side * span for span in SPANS for side in (-1, 1)], device=summary.device)
+        ends = total.index_select(1, (here[:, None] + shifts).flatten()).unflatten(1, (len(here), -1))
+        scale = shifts.sign() / shifts.abs() ** SPAN_POWER
+        sides = (ends - total.index_select(1, here)[:, :, None]) * scale[:, None]
+        return self.output(self.deeper(self.hidden(sides.flatten(2)).relu_()).relu_())
 
 
-def build_network(architecture: Architecture, classes: int = 2) -> nn.Module:
-    return (WideFastNN if architecture.wide else FastNN)(architecture, classes)
+def build_network(architecture: Architecture, classes: int = 2, every: int = 1) -> nn.Module:
+    return WideFastNN(architecture, classes, every) if architecture.wide else FastNN(architecture, classes)

@@ -11,7 +11,7 @@ from torch.nn import functional
 from armscan.errors import InputError
 from armscan.progress import tracked
 from armscan.sweeps.architecture import Architecture
-from armscan.sweeps.batches import IGNORED, Batch, Batches
+from armscan.sweeps.batches import IGNORED, TRAINED_EVERY, Batch, Batches
 from armscan.sweeps.examples import Examples
 from armscan.sweeps.network import build_network
 from armscan.sweeps.trained import Trained
@@ -30,7 +30,7 @@ class Recipe:
 
     @staticmethod
     def named(name: str, architecture: Architecture, epochs: int | None = None) -> "Recipe":
-        fast = Recipe(8, 6e-3, steps=2000) if architecture.wide else Recipe(64, 6e-3, steps=800)
+        fast = Recipe(8, 6e-3, steps=1600) if architecture.wide else Recipe(64, 6e-3, steps=800)
         recipes = {"fast": fast, "paper": Recipe(8, 5e-4, epochs=100, annealed=False)}
         if name not in recipes:
             raise InputError(f"--recipe is {name!r}. Give {' or '.join(recipes)}.")
@@ -57,7 +57,7 @@ def train_network(
     )
     epochs = recipe.epochs or -(-recipe.steps // len(training))
     with _reproducible(seed):
-        network = build_network(architecture, len(examples.classes)).to(device)
+        network = build_network(architecture, len(examples.classes), TRAINED_EVERY).to(device)
         optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate, fused=True)
         rates = iter(_learning_rates(recipe, epochs * len(training)))
         weights = torch.from_numpy(training.class_weights()).to(device)
