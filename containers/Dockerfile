@@ -23,7 +23,8 @@ RUN micromamba create --yes --quiet --prefix /opt/armscan --override-channels --
 COPY pyproject.toml constraints.txt ./
 RUN if [ "$FLAVOUR" = cuda ]; then extras="--extra gpu --extra train"; else extras="--extra cpu"; fi \
     && mkdir -p python/armscan && echo '__version__ = "0"' > python/armscan/__init__.py && touch README.md LICENSE \
-    && /opt/uv/bin/uv pip install --requirement pyproject.toml $extras --constraint constraints.txt
+    && /opt/uv/bin/uv pip install --requirement pyproject.toml $extras --constraint constraints.txt \
+    && find /opt/armscan/lib -type d -name tests -prune -exec rm -rf {} +
 
 COPY README.md LICENSE ./
 COPY python python

@@ -13,12 +13,13 @@ def demo(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def demo_run(demo, tmp_path_factory):
-    """A whole `armscan run` on the demo, made once: a folder with results/, stages/ and stdout.txt."""
+    """A whole `armscan run` on the demo, made once: a folder with results/, stages/ and its printed text."""
     from support.commands import armscan, demo_options
 
     folder = tmp_path_factory.mktemp("demo-run")
     done = armscan("run", demo / "cohort.vcf.gz", *demo_options(demo), "--workdir", "stages", cwd=folder)
     (folder / "stdout.txt").write_text(done.stdout)
+    (folder / "stderr.txt").write_text(done.stderr)
     return folder
 
 

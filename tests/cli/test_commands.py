@@ -20,6 +20,15 @@ def test_a_run_closes_with_its_calls(demo_run):
     assert lines[lines.index("Sweeps: 1") + 1].startswith("  chr2:")
     assert any(line.startswith("  chr4:") and line.endswith("at frequency 0.30") for line in lines)
     assert lines[-1] == "Report: results/report.html"
+    progress = (demo_run / "stderr.txt").read_text()
+    assert "Training on the CPU" in progress or "Training on the GPU" in progress
+    assert "leaked" not in progress
+
+
+def test_an_inversion_across_two_arms_is_counted_once(demo, tmp_path):
+    (tmp_path / "arms.bed").write_text("chr4\t0\t2000000\tleft\nchr4\t2000000\t4000000\tright\n")
+    done = armscan("run", demo / "cohort.vcf.gz", "--only", "inversions", "--arms", "arms.bed", cwd=tmp_path)
+    assert "Inversions: 1, in 2 pieces" in done.stdout
 
 
 def test_stages_run_alone(demo, tmp_path):

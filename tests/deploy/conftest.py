@@ -39,6 +39,10 @@ def sockets():
         pytest.fail("Only root can start the Docker and Slurm daemons that these tests use.")
     with tempfile.TemporaryDirectory(prefix="armscan-") as folder:
         yield Path(folder)
+        # dockerd leaves this mounted after a build on the host's network.
+        namespace = Path(folder, "run", "netns", "default")
+        if os.path.ismount(namespace):
+            execute("umount", namespace)
 
 
 @pytest.fixture(scope="session")

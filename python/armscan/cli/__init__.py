@@ -94,7 +94,9 @@ def main() -> None:
             _fail("Out of memory. Give it more, or fewer --threads.", OUT_OF_MEMORY)
         raise
     finally:
-        gc.freeze()  # spares the collection at exit
+        # This spares the collection at exit, which torch's extensions would report as leaks.
+        if "torch" not in sys.modules:
+            gc.freeze()
 
 
 def _fail(message: str, code: int) -> NoReturn:

@@ -40,7 +40,9 @@ def _lines(results: Path) -> Iterator[str]:
         candidates = read_table(results / "inversions.tsv")
         called = [row for row in candidates if row["verdict"] == "inversion"]
         others = len(candidates) - len(called)
-        yield f"Inversions: {len(called) or 'none'}" + (f" (other candidates: {others})" if others else "")
+        events = summary["calls"]["inversions"]
+        pieces = f", in {len(called):,} pieces" if len(called) > events else ""
+        yield f"Inversions: {events or 'none'}{pieces}" + (f" (other candidates: {others})" if others else "")
         yield from _first([f"{_span(row)}  at frequency {float(row['frequency']):.2f}" for row in called])
     if summary["warnings"]:
         yield "Warnings:"
