@@ -8,8 +8,9 @@ import torch
 from armscan.errors import InputError
 from armscan.sweeps.architecture import Architecture
 from armscan.sweeps.devices import scanning_device
-from armscan.sweeps.export import dense_model, with_description
+from armscan.sweeps.export import dense_model
 from armscan.sweeps.features import COMPANY_SNPS, _company, features
+from armscan.sweeps.metadata import described
 from armscan.sweeps.model import Model
 from armscan.sweeps.network import build_network
 from armscan.sweeps.trained import Trained
@@ -99,13 +100,22 @@ def test_damaged_and_foreign_files_are_refused(tmp_path):
         (b"##fileformat=VCFv4.2\n", "not an armscan model"),
         (model.content[:5000], "damaged"),
         (bytes(flipped), "checksum"),
+        (model.content.replace(b'"window": 128', b'"window": 129'), "checksum"),
         (foreign.SerializeToString(), "not an armscan model"),
-        (with_description(model.content, model.description | {"format": 99}), "format 99"),
+        (described(foreign.SerializeToString(), model.description | {"format": 99}), "format 99"),
     ]
     for content, message in files:
         (tmp_path / "model.onnx").write_bytes(content)
         with pytest.raises(InputError, match=message):
             Model.open(tmp_path / "model.onnx", "cpu")
+
+
+def test_a_calibrated_file_is_valid_onnx_with_one_description(tmp_path):
+    (tmp_path / "model.onnx").write_bytes(random_model(Architecture())[1].content)
+    for calibration in ({"nulls": "x" * 20_000}, {"nulls": []}):
+        (tmp_path / "model.onnx").write_bytes(Model.open(tmp_path, "cpu").calibrated(calibration))
+        onnx.checker.check_model(tmp_path / "model.onnx", full_check=True)
+        assert Model.open(tmp_path, "cpu").description["calibration"] == calibration
 
 
 def test_cuda_without_a_gpu_is_an_error():

@@ -4,8 +4,6 @@ Both graphs map features (1, channels, 1, snps) to logits (1, classes, 1, positi
 one row high, because ONNX Runtime keeps those in its blocked layout from one layer to the next.
 """
 
-import json
-import zlib
 from typing import Any
 
 import numpy as np
@@ -13,9 +11,9 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from armscan.sweeps.architecture import SPAN_POWER, SPANS
+from armscan.sweeps.metadata import described
 from armscan.sweeps.trained import Trained
 
-METADATA_KEY = "armscan"
 _END = np.iinfo(np.int64).max
 
 
@@ -54,21 +52,7 @@ def dense_model(trained: Trained) -> bytes:
     )
     body = helper.make_graph(graph.nodes, architecture.network, next(ends), next(ends), graph.constants)
     model = helper.make_model(body, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    return _described(model, trained.description())
-
-
-def with_description(content: bytes, description: dict[str, Any]) -> bytes:
-    return _described(onnx.load_model_from_string(content), description)
-
-
-def checksum(model: onnx.ModelProto) -> int:
-    """Of the graph and its weights, since ONNX itself does not notice a changed number."""
-    return zlib.crc32(model.graph.SerializeToString(deterministic=True))
-
-
-def _described(model: onnx.ModelProto, description: dict[str, Any]) -> bytes:
-    helper.set_model_props(model, {METADATA_KEY: json.dumps(description | {"checksum": checksum(model)})})
-    return model.SerializeToString(deterministic=True)
+    return described(model.SerializeToString(deterministic=True), trained.description())
 
 
 def _layer(trained: Trained, name: str) -> tuple[np.ndarray, np.ndarray]:

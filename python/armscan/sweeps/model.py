@@ -9,6 +9,7 @@ import numpy as np
 
 from armscan.errors import InputError
 from armscan.parallel import ordered_map
+from armscan.sweeps import metadata
 from armscan.sweeps.architecture import SPANS, Architecture
 from armscan.sweeps.devices import open_session, scanning_device
 from armscan.sweeps.features import COMPANY_SNPS, features
@@ -46,35 +47,28 @@ class Model:
         """Open an ONNX file, or the model.onnx in a stage's folder."""
         device, path = scanning_device(device), Path(path)
         path = path / "model.onnx" if path.is_dir() else path
-        import onnx
-        from google.protobuf.message import DecodeError
-
-        from armscan.sweeps.export import METADATA_KEY, checksum
-
         advice = "Give a file from armscan export, or from the models folder of a run."
         try:
             with path.open("rb") as handle:
                 content = handle.read(LARGEST_FILE)
-            graph = onnx.load_model_from_string(content)
-            description = json.loads({entry.key: entry.value for entry in graph.metadata_props}[METADATA_KEY])
-            if description["format"] != FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has model format {description['format']}, and this armscan reads format "
-                    f"{FORMAT_VERSION}. Upgrade armscan."
-                )
-            if description["checksum"] != checksum(graph):
-                raise InputError(f"{path} is damaged: its weights do not match their checksum. {advice}")
-            return cls(content, description, device)
+            properties = open_session(content, "cpu").get_modelmeta().custom_metadata_map
+            description = json.loads(properties[metadata.KEY])
+            version = description["format"]
         except OSError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}. {advice}") from error
-        except (DecodeError, KeyError, TypeError, ValueError) as error:
+        # ONNX Runtime's errors share no narrower base class.
+        except Exception as error:
             raise InputError(f"{path} is damaged, or is not an armscan model. {advice}") from error
+        if version != FORMAT_VERSION:
+            raise InputError(f"{path} has model format {version}, not {FORMAT_VERSION}. Upgrade armscan.")
+        if not metadata.is_intact(content, description):
+            raise InputError(f"{path} is damaged: it does not match its checksum. {advice}")
+        return cls(content, description, device)
 
     def calibrated(self, calibration: dict[str, Any]) -> bytes:
         """The file of this model with another calibration."""
-        from armscan.sweeps.export import with_description
-
-        return with_description(self.content, self.description | {"calibration": calibration})
+        graph = metadata.graph_of(self.content, self.description)
+        return metadata.described(graph, self.description | {"calibration": calibration})
 
     def logits(
         self, rows: np.ndarray, spacing: float, threads: int | None = 1, chunk: int | None = None
