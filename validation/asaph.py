@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from validation.arms import InvertedArm
 
 from armscan.genotypes.ingest import ingest
 from armscan.genotypes.store import Store
@@ -17,7 +18,6 @@ from armscan.inversions.asaph import AsaphOptions, arm_components
 from armscan.inversions.sketch import heuristic_dimensions
 from armscan.inversions.stage import call_inversions
 from armscan.tables import read_table
-from validation.arms import InvertedArm
 
 CACHE = Path(".cache", "validation", "asaph")
 ARMS = (

@@ -82,7 +82,9 @@ def anova(calls: np.ndarray, axis: np.ndarray) -> np.ndarray:
     from scipy.special import fdtrc
 
     ratio, between, within = np.empty((3, len(calls)))
-    _f_ratios(np.require(calls, requirements="CW"), axis - axis.mean(dtype=float), ratio, between, within)
+    _f_ratios(
+        np.require(calls, requirements=["C", "W"]), axis - axis.mean(dtype=float), ratio, between, within
+    )
     return np.nan_to_num(fdtrc(between, within, ratio), nan=1.0)
 
 

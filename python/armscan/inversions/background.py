@@ -27,6 +27,8 @@ _ANCHORS, _MIN_PAIRS = 40, 4
 # A haplotype of frequency 0.25 or more is listed if it spans this many times the reach of ordinary LD.
 # Across that span, recombination leaves an r2 well below that of a cold spot.
 _MIN_REACHES = 16
+# One that dominates its stretch, as an old inversion does, stands out at this share of that span.
+DOMINANT_SPAN = 0.6
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def _key(arm: np.ndarray | int, position: np.ndarray | int) -> np.ndarray:
 
 
 def luck(carriers: float) -> float:
-    """How much longer a haplotype of few carriers must be, as one lucky lineage can keep all of theirs whole."""
+    """How much longer a haplotype of few carriers must be, as luck can keep all of theirs whole."""
     return 1 + MIN_CARRIERS / max(carriers, 1)
 
 

@@ -37,7 +37,7 @@ def heterozygosity(calls: np.ndarray) -> np.ndarray:
 def allele_counts(calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """ALT copies and alleles called at each SNP."""
     alt, called = np.empty((2, len(calls)), np.int32)
-    _count(np.require(calls, requirements="CW"), alt, called)
+    _count(np.require(calls, requirements=["C", "W"]), alt, called)
     return alt, called
 
 
@@ -57,7 +57,7 @@ def centred(calls: np.ndarray) -> np.ndarray:
 
     Shares put all ploidies on one scale, and centring keeps missing calls from forming an axis.
     """
-    calls = np.require(calls, requirements="CW")
+    calls = np.require(calls, requirements=["C", "W"])
     values = np.empty(calls.shape, np.float32)
     _centre(calls, alt_frequency(calls), values)
     return values

@@ -36,7 +36,7 @@ def hardy_weinberg_p(counts: np.ndarray) -> float:
 def mates_at_random(copies: np.ndarray, ploidy: np.ndarray) -> bool:
     """Whether three or more karyotypes occur in the proportions of one population, as hybrids would not."""
     counts = main_counts(copies, ploidy)
-    return np.count_nonzero(counts) >= 3 and hardy_weinberg_p(counts) >= 0.01
+    return bool(np.count_nonzero(counts) >= 3) and hardy_weinberg_p(counts) >= 0.01
 
 
 def _exact_p(samples: int, rarer: int, heterozygotes: int) -> float:

@@ -17,7 +17,7 @@ from armscan.inversions.genome import Genome, Stretch
 from armscan.inversions.karyotypes import choose_tags, genotype, heterozygote_excess, peak_r2
 from armscan.inversions.linkage import Linkage, long_range_ld
 from armscan.inversions.missingness import missing_gap
-from armscan.inversions.search import SAME_AXIS_R2, count_places, tag_threshold
+from armscan.inversions.search import SAME_AXIS_R2, count_places, is_old, tag_threshold
 
 # SNPs that stand for the whole interval in LD, heterozygosity and its PCA.
 INTERVAL_SNPS = 1024
@@ -66,6 +66,7 @@ class Evidence:
     weight: float  # summed r2 of its tags
     tagged_span: int  # bases from the first tag to the last, summed over pieces
     places: int  # that hold tags, beyond each other's ordinary LD
+    old: bool  # it has gathered many mutations of its own
     nested: bool  # most of it lies in a stronger candidate, other than population structure
     min_span: float  # bases
 
@@ -91,15 +92,17 @@ def examine(
     """`events` are all the cohort's, since a neighbour's tags must not be taken for this one's."""
     panel = genome.panel_samples
     contigs = len({genome.arms[piece.arm].chrom for piece in event.pieces})
-    outside = _unlinked(genome, background, event, events)
-    origin = ancestry(outside, event.karyotypes.share[panel], event.karyotypes.ploidy[panel])
     others = [other for other in events if other.source != "missing" and other.likeness(event) < SAME_AXIS_R2]
-    everywhere = origin.explains or (np.isnan(origin.r2) and contigs > 2)
-    if event.source == "scan" and not everywhere:
-        event, pieces = _localised(genome, background, event, events, others, threads)
-        outside = _unlinked(genome, background, event, events)
-        origin = ancestry(outside, event.karyotypes.share[panel], event.karyotypes.ploidy[panel])
-    else:
+    outside, origin = _elsewhere(genome, background, event, events)
+    # The search may have found only part of an inversion, whose rest then looks like ancestry.
+    localise = event.source == "scan" and (contigs <= 2 or not (origin.explains or np.isnan(origin.r2)))
+    if localise:
+        fitted, pieces = _localised(genome, background, event, events, others, threads)
+        # An axis of ancestry may drift to an inversion that follows it, which is another event.
+        if not origin.explains or fitted.likeness(event) >= SAME_AXIS_R2:
+            event = fitted
+            outside, origin = _elsewhere(genome, background, event, events)
+    if origin.explains or not localise:
         if event.source == "scan":
             event = replace(event, pieces=(genome.whole(event.pieces[0].arm),))
             if len(genome.arms) == 1 and mates_at_random(event.karyotypes.copies, event.karyotypes.ploidy):
@@ -118,6 +121,9 @@ def examine(
     decided = [np.where(k.copies >= 0, k.copies / k.ploidy, np.nan)[panel] for k in shares]
     inbred = inbreeding((outside if np.isfinite(origin.r2) else calls)[::3], karyotypes.copies[panel])
     tagged = [piece.position[piece.tags(genome.samples)] for piece in pieces]
+    old = is_old(
+        sum(map(len, tagged)), sum(len(piece.r2[piece.inside]) for piece in pieces), karyotypes.carriers
+    )
     return Evidence(
         event=event,
         pieces=tuple(pieces),
@@ -130,13 +136,15 @@ def examine(
         weight=sum(float(piece.r2[piece.tags(genome.samples)].sum()) for piece in pieces),
         tagged_span=sum(int(np.ptp(position)) for position in tagged if len(position)),
         places=sum(count_places(position, background.reach) for position in tagged),
+        old=old,
         nested=any(
             o.strength > event.strength
             and event.span / 2 < o.shared(event)
             and o.span < 0.9 * _length(genome, o)
             for o in others
         ),
-        min_span=float(background.min_span(karyotypes.share.mean())) * luck(karyotypes.carriers),
+        min_span=float(background.min_span(0.5 if old else karyotypes.share.mean()))
+        * luck(karyotypes.carriers),
     )
 
 
@@ -151,6 +159,13 @@ def stretched(genome: Genome, background: Background, evidence: Evidence, stretc
 def _length(genome: Genome, event: Event) -> int:
     """Of the arms that an event lies on."""
     return sum(genome.whole(piece.arm).span for piece in event.pieces)
+
+
+def _elsewhere(
+    genome: Genome, background: Background, event: Event, events: Sequence[Event]
+) -> tuple[np.ndarray, Ancestry]:
+    outside, panel = _unlinked(genome, background, event, events), genome.panel_samples
+    return outside, ancestry(outside, event.karyotypes.share[panel], event.karyotypes.ploidy[panel])
 
 
 def _unlinked(genome: Genome, background: Background, event: Event, events: Sequence[Event]) -> np.ndarray:
@@ -225,7 +240,7 @@ def _piece(
     threads: int,
 ) -> Piece:
     """Associations around a stretch. Its ends are fitted if `unlinked` SNPs' r2 is given, and else kept."""
-    around = stretch.widened(max(stretch.span, background.min_span(0.5)))
+    around = stretch.widened(max(stretch.span, float(background.min_span(0.5))))
     rows = genome.rows(around)
     position = genome.positions(stretch.arm)[rows.start : rows.stop]
     near = [other for other in others if any(piece.shared(around) for piece in other.on_arm(stretch.arm))]

@@ -9,7 +9,7 @@ from armscan.inversions.background import COMMON_FREQUENCY
 from armscan.inversions.dosage import centred, correlating, evenly, is_informative, row_squares, unit_rows
 
 _SNPS = 192
-# With fewer samples of one homokaryotype, all karyotypes are pooled, each about its own mean.
+# Without this many samples of a homokaryotype that varies, karyotypes are pooled, each about its own mean.
 _MIN_GROUP = 8
 _MIN_PAIRS = 6
 
@@ -51,7 +51,12 @@ def _groups(calls: np.ndarray, karyotypes: np.ndarray) -> np.ndarray:
     kinds, groups = np.unique(np.nan_to_num(karyotypes), axis=1, return_inverse=True)
     groups = np.where(decided, groups.ravel(), -1)
     members = [groups == number for number in np.flatnonzero(np.isin(kinds, (0, 1)).all(0))]
-    members = [member for member in members if member.sum() >= _MIN_GROUP]
+    members = [
+        member
+        for member in members
+        if member.sum() >= _MIN_GROUP
+        and is_informative(calls[:, member], 2, COMMON_FREQUENCY).sum() >= _MIN_PAIRS
+    ]
     if not members:
         return groups
     # Scaled by the root of its size, since a larger group measures LD better.

@@ -84,7 +84,7 @@ def _ordinary(finding: Finding) -> bool:
     evidence, event = finding.evidence, finding.evidence.event
     if not event.karyotypes.discrete or event.karyotypes.carriers < MIN_CARRIERS:
         return True
-    if evidence.ancestry.explains or event.source == "missing":
+    if finding.verdict == "inversion" or evidence.ancestry.explains or event.source == "missing":
         return False
     if event.span < evidence.min_span:
         return True

@@ -56,7 +56,7 @@ def read_parts(folders: Sequence[Path], genome: Genome) -> tuple[dict[str, Any] 
     wanted = len(genome.store.batches)
     if [batch for batch, _ in batches] != list(range(wanted)):
         raise InputError(
-            f"The store has {wanted} batches, and the {len(batches)} parts given do not hold each of them once. "
+            f"The store has {wanted} batches, and the {len(batches)} parts given do not hold each once. "
             "Give one part for each batch."
         )
     return options, [candidate for _, candidates in batches for candidate in candidates]

@@ -112,7 +112,8 @@ def _rows(genome: Genome, findings: Sequence[Finding]) -> list[_Row]:
     intervals = [_interval(genome, finding) for finding in findings]
     pieces = [(number, piece) for number, finding in enumerate(findings) for piece in finding.evidence.pieces]
     pieces.sort(key=lambda pair: (pair[1].arm, pair[1].start.position, pair[1].end.position, pair[0]))
-    rows, events = [], {}
+    rows = []
+    events: dict[int, str] = {}
     for place, (number, piece) in enumerate(pieces, 1):
         r2, good = piece.r2, piece.tags(genome.samples)
         # Equally good tags are taken from along the whole interval.

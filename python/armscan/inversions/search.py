@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscan.inversions.association import chance_r2
-from armscan.inversions.background import Background, luck
+from armscan.inversions.background import DOMINANT_SPAN, Background, luck
 from armscan.inversions.boundaries import best_run
 from armscan.inversions.dosage import alt_frequency, centred, evenly, is_called, quantile, unit, unit_rows
 from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
@@ -25,6 +25,9 @@ _RAREST_CHANCE = 1e-6
 ODDS = 1000
 # An axis that was fitted to the SNPs has a few times more tags than a shuffled one, whatever they hold.
 MIN_ENRICHMENT = 8
+# A young haplotype is tagged by a few per cent of SNPs, the rare alleles that its founder happened to
+# carry. One with this share, and this many, has gathered mutations of its own.
+_OLD_SHARE, _OLD_TAGS = 0.1, 12
 # Axes this alike are one.
 SAME_AXIS_R2 = 0.8
 # Every clade of a cold spot is a long haplotype. Three allow for four arrangements in one place.
@@ -71,7 +74,7 @@ def why_not_searched(genome: Genome, background: Background, arm: int) -> str | 
     found = genome.arms[arm]
     if found.snps < MIN_ARM_SNPS:
         return f"fewer than {MIN_ARM_SNPS} SNPs"
-    if found.end - found.start < background.min_span(0.5):
+    if found.end - found.start < DOMINANT_SPAN * background.min_span(0.5):
         return "too short for an inversion to stand out from ordinary LD"
     return None
 
@@ -115,16 +118,22 @@ def _haplotypes(panel: Panel, background: Background, random: np.random.Generato
     for seed in seeds:
         if seed.score and len(tried) >= 24 + len(panel.index) // 500:
             continue
-        if any(_overlap(seed.rows, h.rows) and (seed.axis @ h.axis) ** 2 > SAME_AXIS_R2 for h in tried):
+        if _repeats(seed.rows, seed.axis, tried):
             continue
         if sum(_overlap(seed.rows, h.rows) > 0.8 for h in found) >= _MAX_OVERLAPPING + (not seed.score):
             continue
         grown = _grow(panel, background, seed, shuffles)
         tried.append(grown)
-        known = (_overlap(grown.rows, h.rows) and (grown.axis @ h.axis) ** 2 > SAME_AXIS_R2 for h in found)
-        if grown.stands_out and not any(known):
-            found.append(grown)
+        if grown.stands_out and not _repeats(grown.rows, grown.axis, found):
+            # A dense cluster of tags can hold a run back. The whole then replaces its parts.
+            found = [part for part in found if not _repeats(part.rows, part.axis, [grown])] + [grown]
     return found
+
+
+def _repeats(rows: slice, axis: np.ndarray, known: list[_Haplotype]) -> bool:
+    return any(
+        _overlap(rows, other.rows) > 0.8 and (axis @ other.axis) ** 2 > SAME_AXIS_R2 for other in known
+    )
 
 
 def _overlap(rows: slice, other: slice) -> float:
@@ -153,6 +162,14 @@ def tag_threshold(peak: float, samples: int, null_r2: np.ndarray | None = None) 
         chance_r2(samples) if null_r2 is None else max(chance_r2(samples), quantile(null_r2, 0.999) + 1e-3)
     )
     return max(peak / 2, chance)
+
+
+def is_old(tags: int, snps: int, carriers: float) -> bool:
+    """Whether a haplotype has too many tags for youth to explain its length, however rare it is.
+
+    The few chromosomes that escape a sweep look old too, so it takes twice the usual carriers.
+    """
+    return tags >= max(_OLD_TAGS, _OLD_SHARE * snps) and carriers >= 2 * MIN_CARRIERS
 
 
 def count_places(position: np.ndarray, reach: float) -> int:
@@ -197,7 +214,10 @@ def _grow(panel: Panel, background: Background, seed: Seed, shuffles: np.ndarray
         span = panel.position[rows.stop - 1] - panel.position[rows.start]
         # 1 for one carrier, and about k for k of many. A component of noise often rests on a sample or two.
         carriers = 1 / float(np.sum(axis**4))
-        needed = background.min_span(float(share.mean())) * luck(2 * carriers)
+        needed = background.min_span(float(share.mean()))
+        if is_old(int(is_tag[run].sum()), run.stop - run.start, carriers):
+            needed = background.min_span(0.5) * DOMINANT_SPAN
+        needed *= luck(2 * carriers)
         if span < needed / 2 or (_overlap(rows, before) > 0.9 and (axis @ last) ** 2 > 0.98):
             break
     tagged = panel.position[rows][is_tag[run]]

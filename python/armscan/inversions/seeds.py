@@ -51,7 +51,7 @@ def _window_seeds(
     distant = np.abs(position[snp] - position[partner]) >= far[snp]
     score = np.bincount(snp[distant], r[distant] ** 2 - floor / 2, len(rows))
     score[np.bincount(snp[distant], minlength=len(rows)) < 2] = 0
-    seeds = []
+    seeds: list[Seed] = []
     while len(seeds) < _SEEDS_PER_WINDOW and score.max() > 0:
         best = int(score.argmax())
         linked, weight = partner[snp == best], r[snp == best]

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from armscan.inversions.background import DOMINANT_SPAN
 from armscan.inversions.equilibrium import hardy_weinberg_p, main_counts, mates_at_random
 from armscan.inversions.evidence import Evidence
 from armscan.inversions.genome import MIN_CARRIERS
 from armscan.inversions.missingness import BATCH_EXCESS
 
 # Chromosomes of one arrangement recombine freely, which leaves an excess r2 of a few hundredths across
-# the shortest candidate. A stretch that hardly recombines keeps a tenth or more. Half of this
-# is enough if it is also most of the LD over all samples.
+# the shortest candidate. A stretch that hardly recombines keeps a tenth or more.
 MAX_WITHIN_LD = 0.05
+# Where recombination is only reduced, the LD is fainter, but much of it survives within a homokaryotype.
+_FAINT_LD, _MAX_RETAINED = 0.02, 0.25
 # Halfway between a breakpoint's 1 and a population in between's 0.
 _MIN_HETEROZYGOTE_EXCESS = 0.5
 # Between a breakpoint's 1 and the 0.3 of a fraying haplotype.
@@ -22,6 +24,7 @@ MIN_SHARPNESS = 0.6
 # with clean ends, which ordinary haplotypes hardly ever have, rising to the second at MIN_SHARPNESS.
 _SPAN_MARGINS = (1.75, 5.0)
 _CLEAN_SHARPNESS = 0.9
+_DOMINANT_LD = 0.15
 # An axis that no SNP follows this closely is no haplotype.
 MIN_PEAK = 0.5
 # Places that must hold tags. Where a stronger candidate already keeps haplotypes long, their length is no
@@ -59,7 +62,7 @@ def judge(evidence: Evidence) -> Finding:
 
 
 def _bases(count: float) -> str:
-    return f"{count / 1e6:.1f} Mb" if count >= 1e6 else f"{count / 1e3:.3g} kb"
+    return f"{count / 1e6:.1f} Mb" if count >= 999_500 else f"{count / 1e3:.3g} kb"
 
 
 def _missing(evidence: Evidence) -> tuple[str, str] | None:
@@ -68,7 +71,8 @@ def _missing(evidence: Evidence) -> tuple[str, str] | None:
     if evidence.event.source == "missing" or (two_groups and evidence.missing_gap >= BATCH_EXCESS):
         return "missing_data", (
             f"A group of {karyotypes.carriers} samples differs from the rest by "
-            f"{evidence.missing_gap:.0%} in its share of missing calls: a batch, a deletion or a sex chromosome."
+            f"{evidence.missing_gap:.0%} in its share of missing calls: "
+            "a batch, a deletion or a sex chromosome."
         )
     return None
 
@@ -132,7 +136,7 @@ def _sex_linked(evidence: Evidence) -> tuple[str, str] | None:
 
 def _cold(evidence: Evidence) -> tuple[str, str] | None:
     within, overall = evidence.linkage.within, evidence.linkage.overall
-    if within > MAX_WITHIN_LD or within > max(MAX_WITHIN_LD / 2, overall / 2):
+    if within > MAX_WITHIN_LD or within > max(_FAINT_LD, overall * _MAX_RETAINED):
         return "low_recombination", (
             f"Long-range LD remains within a homokaryotype (r2 {evidence.linkage.within:.2f}), so "
             "recombination is rare here in every sample, not only in heterokaryotypes."
@@ -140,6 +144,12 @@ def _cold(evidence: Evidence) -> tuple[str, str] | None:
     if math.isnan(evidence.linkage.within):
         return "unresolved", "Too few SNPs vary within a homokaryotype to rule out a cold spot."
     return None
+
+
+def _dominates(evidence: Evidence) -> bool:
+    """High LD that all but vanishes within a homokaryotype, which a short ordinary block never shows."""
+    overall, within = evidence.linkage.overall, evidence.linkage.within
+    return evidence.old and overall >= _DOMINANT_LD and within <= overall / 8
 
 
 def _doubtful(evidence: Evidence) -> tuple[str, str] | None:
@@ -155,6 +165,8 @@ def _doubtful(evidence: Evidence) -> tuple[str, str] | None:
     given = event.source == "region"
     sharpness = 1.0 if given else np.nan_to_num(evidence.sharpness, nan=MIN_SHARPNESS)
     margin = float(np.interp(-sharpness, (-_CLEAN_SHARPNESS, -MIN_SHARPNESS), _SPAN_MARGINS))
+    if sharpness >= _CLEAN_SHARPNESS and _dominates(evidence):
+        margin = DOMINANT_SPAN
     span = min(evidence.covered, evidence.tagged_span) if given else evidence.covered
     if span < margin * evidence.min_span:
         return "unresolved", (
