@@ -46,6 +46,11 @@ def test_a_rough_sweep_is_one_region_around_its_middle():
     assert peak.rise[0] < 1100 < peak.region[0] < 1400 and 1600 < peak.region[1] < 1900 < peak.rise[1]
 
 
+def test_a_bump_on_a_strong_sweeps_flank_is_part_of_it_and_a_distant_one_is_not():
+    score = hill(1000, 18, 200) + hill(1500, 8, 60) + hill(2700, 8, 60) - 0.5
+    assert [peak.centre for peak in find_peaks(score, 0, 4)] == pytest.approx([1000, 2700], abs=5)
+
+
 def test_neighbouring_sweeps_and_those_at_the_ends_are_regions_of_their_own():
     score = hill(0, 8, 50) + hill(1000, 10, 100) + hill(1400, 7, 100) + hill(2999, 6, 50)
     assert [peak.centre for peak in find_peaks(score, -0.1, 2)] == pytest.approx(

@@ -29,7 +29,10 @@ def summarise(results: Results, options: dict[str, Any]) -> dict[str, Any]:
                 "population": scan.population,
                 "file_name": scan.stem,
                 "threshold": scan.threshold,
-                **{key: scan.facts.get(key) for key in ("samples", "network", "tests", "groups", "power")},
+                **{
+                    key: scan.facts.get(key)
+                    for key in ("samples", "network", "tests", "groups", "power", "resemblance")
+                },
             }
             for scan in results.scans
         ],

@@ -149,6 +149,7 @@ def _fit_groups(
                 result if group.name == "genome" else f"{result} ({group.name}, needing a null of their own)"
             )
             skipped += [unscanned(store, piece, reason) for piece in group.pieces]
+    fitted.sort(key=lambda group: -group.snps)
     return PopulationFit(population, len(store.populations[population]), tuple(fitted), tuple(skipped), ())
 
 

@@ -10,6 +10,9 @@ from armscan.sweeps.null import TEST_POINTS
 # Two peaks are two sweeps only if they are this far apart, and the score between them falls to this
 # share of the lower one's height above the baseline.
 APART_POINTS, VALLEY = 2 * TEST_POINTS, 0.3
+# A strong sweep's flanks are long and rough. A peak under this share of its height is its shoulder,
+# if at least this share of the score between them is above the baseline.
+SHOULDER, RAISED = 0.6, 0.75
 # A region holds every point within this share of the peak's height.
 REGION_DEPTH = 0.35
 
@@ -53,4 +56,7 @@ def _summits(height: np.ndarray, floor: float) -> list[int]:
 
 
 def _one_hill(height: np.ndarray, left: int, right: int) -> bool:
-    return right - left < APART_POINTS or height[left:right].min() > VALLEY * min(height[left], height[right])
+    between, (lower, higher) = height[left:right], sorted(height[[left, right]])
+    if len(between) < APART_POINTS or between.min() > VALLEY * lower:
+        return True
+    return bool(lower < SHOULDER * higher and np.mean(between > 0) > RAISED)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from armscan.errors import InputError
 from armscan.genotypes.store import Store
 from armscan.parallel import ordered_map, thread_count
 from armscan.progress import tracked
@@ -80,9 +81,11 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
             piece, store.arms[piece.arm].chrom, position[track.snp], start, end, track.score, diversity
         )
 
-    return [
-        scored for scored in tracked("Scanning", ordered_map(score, pieces, across), len(pieces)) if scored
-    ]
+    scored = list(filter(None, tracked("Scanning", ordered_map(score, pieces, across), len(pieces))))
+    if not scored:
+        window = model.architecture.window
+        raise InputError(f"The model needs {window} SNPs, and no stretch of {fitted.group.name} has so many.")
+    return scored
 
 
 def _diversity(snps: Snps, centres: np.ndarray, haplotypes: int) -> np.ndarray:
