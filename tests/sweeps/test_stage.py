@@ -6,9 +6,11 @@ from support.cohorts import haplotypes, make_store
 
 from armscan.errors import InputError
 from armscan.sweeps import stage
+from armscan.sweeps.calibration import Calibration
 from armscan.sweeps.evaluation import roc
 from armscan.sweeps.examples import Examples
 from armscan.sweeps.model import Model
+from armscan.sweeps.plan import read_population
 from armscan.sweeps.trained import Trained
 from armscan.tables import read_json, read_table
 
@@ -83,24 +85,17 @@ def test_another_cohorts_model_makes_no_calls_in_damaged_neutral_data(stages, tm
     assert warned == (damage == "folded")
 
 
-def test_a_genetic_map_judges_a_cold_stretch_against_its_own_null(stages, demo, tmp_path):
+def test_a_genetic_map_gives_cold_stretches_a_stricter_null(stages, tmp_path):
     (sweep,) = calls(stages / "p1.scan")
-    p_values = []
-    for name, cold in [("flat", 1.0), ("cold", 0.001)]:
-        rows = ["Chromosome Position(bp) Rate(cM/Mb) Map(cM)"]
-        for chrom in read_json(stages / "store/store.json")["contig_lengths"]:
-            rate = cold if chrom == sweep["chrom"] else 1.0
-            rows += [f"{chrom} 1 {rate} 0", f"{chrom} 10000001 0 {10 * rate}"]
-        (tmp_path / name).write_text("\n".join(rows))
-        fit = stage.fit(stages / "store", tmp_path / f"{name}.fit", genetic_map=tmp_path / name)
-        scan = stage.scan(stages / "store", stages / "m1.exported", tmp_path / f"{name}.scan", fit=fit)
-        (row,) = (
-            r
-            for r in read_table(scan / "regions.tsv")
-            if r["chrom"] == sweep["chrom"] and float(r["score"]) > 0.9 * float(sweep["score"])
-        )
-        p_values.append(float(row["p_value"]))
-    assert p_values[0] < 1e-3 and p_values[1] > 3 * p_values[0]
+    rows = ["Chromosome Position(bp) Rate(cM/Mb) Map(cM)"]
+    for chrom in read_json(stages / "store/store.json")["contig_lengths"]:
+        rows += [f"{chrom} 1 1 0", f"{chrom} 10000001 0 10"]
+    (tmp_path / "map.txt").write_text("\n".join(rows))
+    fit = stage.fit(stages / "store", tmp_path / "fit", genetic_map=tmp_path / "map.txt")
+    scan = stage.scan(stages / "store", stages / "m1.exported", tmp_path / "scan", fit=fit)
+    assert abs(int(calls(scan)[0]["peak"]) - int(sweep["peak"])) < 50_000
+    nulls = Calibration.stored(Model.open(scan), read_population(fit, "p1"), mapped=True).nulls[0]
+    assert nulls["cold"].score(0.01) > nulls["ordinary"].score(0.01) + 1
 
 
 def test_a_calibration_is_used_only_with_its_own_fit(stages, tmp_path):

@@ -7,9 +7,9 @@ import numpy as np
 
 from armscan.sweeps.architecture import SPANS
 
-UNMAPPED = "unmapped"
+UNMAPPED, ORDINARY = "unmapped", "ordinary"
 # A stratum's recombination relative to the map's typical rate: its upper limit, and the rate simulated.
-STRATA = {"cold": (0.05, 0.01), "cool": (0.3, 0.1), "ordinary": (np.inf, 1.0)}
+STRATA = {"cold": (0.05, 0.01), "cool": (0.3, 0.1), ORDINARY: (np.inf, 1.0)}
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from armscan.sweeps.groups import SHORTEST_PIECE, Piece
 from armscan.sweeps.model import TRACK_STEP, Model
 from armscan.sweeps.null import TEST_POINTS, Null, q_values, tile_maxima
 from armscan.sweeps.observed import count_piece
-from armscan.sweeps.recombination import UNMAPPED, GeneticMap, stratum_of
+from armscan.sweeps.recombination import ORDINARY, UNMAPPED, GeneticMap, stratum_of
 from armscan.sweeps.regions import Peak, find_peaks
 
 # Peaks that a tenth of neutral tiles would reach are not listed.
@@ -116,7 +116,9 @@ def judge_group(
                 stratum = UNMAPPED if rate is None else stratum_of(rate[peak.centre], typical)
                 # What the bulk took from the score is taken under every stratum's null.
                 score = base.score(null.p_value(peak.score))
-                candidates.append(Candidate(scored, peak, float(nulls[stratum].p_value(score))))
+                # Far out, a cold null's fitted tail can cross the ordinary one's, but cold is never evidence.
+                names = {stratum, stratum if stratum == UNMAPPED else ORDINARY}
+                candidates.append(Candidate(scored, peak, max(float(nulls[n].p_value(score)) for n in names)))
                 spans.append(origin + np.array(peak.rise) // TEST_POINTS)
         for (first, last), q in zip(spans, candidate_q_values(candidates, len(maxima)), strict=True):
             if q <= BULK_FDR:
