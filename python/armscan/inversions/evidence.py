@@ -121,9 +121,9 @@ def examine(
     decided = [np.where(k.copies >= 0, k.copies / k.ploidy, np.nan)[panel] for k in shares]
     inbred = inbreeding((outside if np.isfinite(origin.r2) else calls)[::3], karyotypes.copies[panel])
     tagged = [piece.position[piece.tags(genome.samples)] for piece in pieces]
-    old = is_old(
-        sum(map(len, tagged)), sum(len(piece.r2[piece.inside]) for piece in pieces), karyotypes.carriers
-    )
+    snps = sum(len(piece.r2[piece.inside]) for piece in pieces)
+    old = is_old(sum(map(len, tagged)), snps, karyotypes.carriers)
+    min_span = float(background.min_span(0.5 if old else karyotypes.share.mean())) * luck(karyotypes.carriers)
     return Evidence(
         event=event,
         pieces=tuple(pieces),
@@ -137,14 +137,8 @@ def examine(
         tagged_span=sum(int(np.ptp(position)) for position in tagged if len(position)),
         places=sum(count_places(position, background.reach) for position in tagged),
         old=old,
-        nested=any(
-            o.strength > event.strength
-            and event.span / 2 < o.shared(event)
-            and o.span < 0.9 * _length(genome, o)
-            for o in others
-        ),
-        min_span=float(background.min_span(0.5 if old else karyotypes.share.mean()))
-        * luck(karyotypes.carriers),
+        nested=any(_is_host(genome, other, event) for other in rivals),
+        min_span=min_span,
     )
 
 
@@ -156,9 +150,9 @@ def stretched(genome: Genome, background: Background, evidence: Evidence, stretc
     return replace(evidence, event=replace(evidence.event, pieces=(stretch,)), pieces=(piece,))
 
 
-def _length(genome: Genome, event: Event) -> int:
-    """Of the arms that an event lies on."""
-    return sum(genome.whole(piece.arm).span for piece in event.pieces)
+def _is_host(genome: Genome, other: Event, event: Event) -> bool:
+    fills_its_arms = other.span >= 0.9 * sum(genome.whole(piece.arm).span for piece in other.pieces)
+    return other.strength > event.strength and other.shared(event) > event.span / 2 and not fills_its_arms
 
 
 def _elsewhere(

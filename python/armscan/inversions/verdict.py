@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscan.inversions.background import DOMINANT_SPAN
-from armscan.inversions.equilibrium import hardy_weinberg_p, main_counts, mates_at_random
+from armscan.inversions.equilibrium import hardy_weinberg_p, karyotype_counts, main_counts, mates_at_random
 from armscan.inversions.evidence import Evidence
 from armscan.inversions.genome import MIN_CARRIERS
 from armscan.inversions.missingness import BATCH_EXCESS
@@ -24,6 +24,7 @@ MIN_SHARPNESS = 0.6
 # with clean ends, which ordinary haplotypes hardly ever have, rising to the second at MIN_SHARPNESS.
 _SPAN_MARGINS = (1.75, 5.0)
 _CLEAN_SHARPNESS = 0.9
+# Long-range r2 of a haplotype that dominates its stretch. Ordinary LD gives a fifth of it there.
 _DOMINANT_LD = 0.15
 # An axis that no SNP follows this closely is no haplotype.
 MIN_PEAK = 0.5
@@ -33,6 +34,8 @@ _MIN_CALLED_PLACES, _MIN_NESTED_PLACES = 5, 12
 # The heterogametic sex makes up at least this share of a cohort with both, and usually the second.
 # Between the two, an inversion lacks its rarer homozygote by chance often enough to ask for a lower p.
 _MIN_SEX_SHARE, _EVEN_SEX_SHARE = 0.2, 0.36
+# Substantial evidence, on Jeffreys's scale.
+_SEX_ODDS = 3
 
 
 @dataclass(frozen=True)
@@ -49,16 +52,24 @@ def judge(evidence: Evidence) -> Finding:
     for test in (_missing, _structure, _no_groups, _sex_linked, _cold, _doubtful):
         if outcome := test(evidence):
             return Finding(evidence, *outcome)
-    counts = np.bincount(evidence.event.karyotypes.copies + 1)[1:]
-    more = len(evidence.event.unlisted)
-    unlisted = f" It also holds {more:,} shorter scaffolds, which have no row." if more else ""
-    return Finding(
-        evidence,
-        "inversion",
-        f"Samples fall into groups of {', '.join(str(count) for count in counts if count)} across "
-        f"{_bases(evidence.event.span)}, and chromosomes of one arrangement recombine with each other "
-        f"(long-range r2 {max(evidence.linkage.within, 0):.3f} within a homokaryotype).{unlisted}",
+    return Finding(evidence, "inversion", _case_for(evidence))
+
+
+def _case_for(evidence: Evidence) -> str:
+    event, karyotypes = evidence.event, evidence.event.karyotypes
+    groups = ", ".join(
+        str(count) for count in karyotype_counts(karyotypes.copies, karyotypes.ploidy) if count
     )
+    reason = (
+        f"Samples fall into groups of {groups} across {_bases(event.span)}, and chromosomes of one "
+        "arrangement recombine with each other "
+        f"(long-range r2 {max(evidence.linkage.within, 0):.3f} within a homokaryotype)."
+    )
+    if karyotypes.copies.max() == 1 and karyotypes.heterozygous.mean() >= _MIN_SEX_SHARE:
+        reason += " No sample has two copies, which may be chance: check that its carriers are of both sexes."
+    if event.unlisted:
+        reason += f" It also holds {len(event.unlisted):,} shorter scaffolds, which have no row."
+    return reason
 
 
 def _bases(count: float) -> str:
@@ -67,7 +78,7 @@ def _bases(count: float) -> str:
 
 def _missing(evidence: Evidence) -> tuple[str, str] | None:
     karyotypes = evidence.event.karyotypes
-    two_groups = np.count_nonzero(np.bincount(karyotypes.copies + 1)[1:]) < 3
+    two_groups = np.count_nonzero(karyotype_counts(karyotypes.copies, karyotypes.ploidy)) < 3
     if evidence.event.source == "missing" or (two_groups and evidence.missing_gap >= BATCH_EXCESS):
         return "missing_data", (
             f"A group of {karyotypes.carriers} samples differs from the rest by "
@@ -127,9 +138,8 @@ def _sex_linked(evidence: Evidence) -> tuple[str, str] | None:
             f"{words}, as for a Y or W haplotype, or an arrangement that is lethal when doubled.",
         )
     # Few samples cannot reject random mating, but an even sex ratio may still fit them far better.
-    if samples * math.log(0.5) - carriers * math.log(one) - (samples - carriers) * math.log(none) > math.log(
-        4
-    ):
+    log_odds = samples * math.log(0.5) - carriers * math.log(one) - (samples - carriers) * math.log(none)
+    if log_odds > math.log(_SEX_ODDS):
         return "unresolved", f"{words}: too few to tell an inversion from a sex-linked block."
     return None
 
