@@ -141,6 +141,11 @@ def test_a_fraying_haplotype_is_not_called(tmp_path, mutated):
     assert not run(tmp_path, inverted(neutral(), 2e6 - left, 2e6 + right, carriers(160, 0.4), mutated)).calls
 
 
+def test_a_short_haplotype_across_a_gap_is_not_called(tmp_path):
+    arm = inverted(neutral(), 1_000_000, 3_000_000, carriers(160, 0.3), mutated=0.2)
+    assert run(tmp_path, arm.rows(~arm.between(1_090_000, 2_910_000))).verdicts == ["unresolved"]
+
+
 def test_copies_of_one_sample_are_not_called(tmp_path):
     clones = replace(neutral(), alleles=neutral().alleles[:, np.r_[[0, 1] * 8, 16:160]])
     assert not run(tmp_path, clones).calls

@@ -159,7 +159,9 @@ def _cold(evidence: Evidence) -> tuple[str, str] | None:
 def _dominates(evidence: Evidence) -> bool:
     """High LD that all but vanishes within a homokaryotype, which a short ordinary block never shows."""
     overall, within = evidence.linkage.overall, evidence.linkage.within
-    return evidence.old and overall >= _DOMINANT_LD and within <= overall / 8
+    # Where most of the span is one gap, as at a centromere, the LD was only measured across it.
+    unbroken = evidence.covered >= evidence.event.span / 2
+    return evidence.old and unbroken and overall >= _DOMINANT_LD and within <= overall / 8
 
 
 def _doubtful(evidence: Evidence) -> tuple[str, str] | None:
