@@ -53,6 +53,14 @@ def test_simulations_share_a_filter_missing_calls_and_wrong_ancestors(tmp_path, 
     assert group.profile.damage.mispolarised == pytest.approx(0.08, abs=0.04)
 
 
+def test_an_arrays_choice_of_common_snps_is_not_taken_for_a_crash(tmp_path, contig):
+    position, alleles = contig
+    chosen = np.random.default_rng(1).random(len(position)) < 1 - 2 * abs(alleles.mean(axis=1) - 0.5)
+    profile = fitted(make_store(tmp_path, {"1": (position[chosen], alleles[chosen])}, 30)).groups[0].profile
+    assert profile.history.sizes == pytest.approx([1])
+    assert profile.damage.kept[0] < 0.1 and 0.5 < profile.recombination / THETA < 2
+
+
 def test_inbred_lines_count_once_and_large_samples_are_projected(tmp_path, contig):
     lines = fitted(make_store(tmp_path / "a", {"1": (contig[0], contig[1].repeat(2, axis=1))}, 60)).groups[0]
     assert (lines.inbreeding, lines.profile.sampling.haplotypes) == (pytest.approx(1), 60)

@@ -85,7 +85,7 @@ def test_another_cohorts_model_makes_no_calls_in_damaged_neutral_data(stages, tm
     assert warned == (damage == "folded")
 
 
-def test_a_genetic_map_gives_cold_stretches_a_stricter_null(stages, tmp_path):
+def test_a_genetic_map_gives_cold_stretches_a_wider_null(stages, tmp_path):
     (sweep,) = calls(stages / "p1.scan")
     rows = ["Chromosome Position(bp) Rate(cM/Mb) Map(cM)"]
     for chrom in read_json(stages / "store/store.json")["contig_lengths"]:
@@ -95,7 +95,8 @@ def test_a_genetic_map_gives_cold_stretches_a_stricter_null(stages, tmp_path):
     scan = stage.scan(stages / "store", stages / "m1.exported", tmp_path / "scan", fit=fit)
     assert abs(int(calls(scan)[0]["peak"]) - int(sweep["peak"])) < 50_000
     nulls = Calibration.stored(Model.open(scan), read_population(fit, "p1"), mapped=True).nulls[0]
-    assert nulls["cold"].score(0.01) > nulls["ordinary"].score(0.01) + 1
+    cold, ordinary = (nulls[name].score(0.01) - nulls[name].median for name in ("cold", "ordinary"))
+    assert cold > ordinary + 1
 
 
 def test_a_calibration_is_used_only_with_its_own_fit(stages, tmp_path):

@@ -15,6 +15,10 @@ from armscan.simulation.snps import Sampling, Snps
 EPOCH_STARTS = (0.0, 0.003, 0.01, 0.03, 0.08, 0.2, 0.5)
 # Linked SNPs are not independent, so no bin of the spectrum is trusted to better than this.
 SPECTRUM_ERROR = 0.02
+# An array's choice of common SNPs gives the spectrum of a crash in size, but not its long runs of equal
+# frequencies. A crash to under this share that needs over this ratio of recombination to mutation to
+# hide those runs is taken for such a choice, and the size for constant.
+CRASH, UNLINKED = 0.25, 4.0
 # Statistics are medians over windows of this many SNPs, so that sweeps and gaps do not move them.
 WINDOW = 256
 # Recombinations for each SNP seen. Beyond the top, neighbours are all but unlinked.
@@ -32,9 +36,10 @@ def fit_profile(
     stretches: Sequence[Snps], sampling: Sampling, damage: Damage, history: History | None, rng: Generator
 ) -> Profile:
     """Fit to `stretches` of consecutive SNPs. `damage` holds what was counted; `history` may be given."""
-    observed = sum(sampling.spectrum(stretch.minor) for stretch in stretches) + 0.0
+    observed = np.sum([sampling.spectrum(stretch.minor) for stretch in stretches], axis=0)
     seen_as = _observation_matrix(sampling, damage, rng)
-    history = (history or _fit_history(np.asarray(observed), seen_as, sampling.haplotypes)).normalised()
+    given, history = history, history or _fit_history(observed, seen_as, sampling.haplotypes)
+    history = history.normalised()
     expected = history.spectrum(sampling.haplotypes) @ seen_as
     # Whatever the history leaves unexplained, such as a filter or an array's choice of SNPs, is thinning.
     kept = observed / expected
@@ -45,6 +50,9 @@ def fit_profile(
     profile = _fit_recombination(
         Profile(sampling, damage, history, mutation, mutation, spacing), stretches, rng
     )
+    crashed = history.size_at(0.02) < CRASH * history.sizes[-1]
+    if not given and crashed and profile.recombination > UNLINKED * mutation:
+        return fit_profile(stretches, sampling, replace(damage, kept=()), History(), rng)
     regions = _typical(profile, rng)
     if not sampling.folded:
         damage = replace(damage, mispolarised=_mispolarised(stretches, regions))
