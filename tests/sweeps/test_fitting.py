@@ -27,11 +27,11 @@ def test_diversity_recombination_and_history_are_recovered(tmp_path, contig):
     profile = fitted(make_store(tmp_path / "a", {"1": contig}, 30)).groups[0].profile
     assert profile.mutation == pytest.approx(THETA, rel=0.12)
     assert 0.6 < profile.recombination / THETA < 1.8
-    assert profile.history.sizes == pytest.approx([1] * 7, rel=0.45)
+    assert profile.history.spectrum(60) == pytest.approx(1 / np.arange(1, 60), rel=0.1)
     assert profile.damage.mispolarised < 0.02
     shrunk = {"1": haplotypes(60, 5_000_000, 2, recombination=THETA / 5, size_before=5)}
     profile = fitted(make_store(tmp_path / "b", shrunk, 30)).groups[0].profile
-    assert profile.history.sizes[-1] > 2.5 * profile.history.sizes[2]
+    assert profile.history.sizes[-1] > 2.5 * profile.history.sizes[0]
     assert profile.recombination / profile.mutation < 0.5
 
 

@@ -10,15 +10,12 @@ from armscan.simulation.damage import Damage
 from armscan.simulation.history import History
 from armscan.simulation.prior import TYPICAL, Profile, draw_region
 from armscan.simulation.snps import Sampling, Snps
+from armscan.simulation.spectrum_fit import fit_history
 
-# Epochs on a log scale, in 4N generations: about as many as a spectrum can tell apart.
-EPOCH_STARTS = (0.0, 0.003, 0.01, 0.03, 0.08, 0.2, 0.5)
-# Linked SNPs are not independent, so no bin of the spectrum is trusted to better than this.
-SPECTRUM_ERROR = 0.02
 # An array's choice of common SNPs gives the spectrum of a crash in size, but not its long runs of equal
-# frequencies. A crash to under this share that needs over this ratio of recombination to mutation to
-# hide those runs is taken for such a choice, and the size for constant.
-CRASH, UNLINKED = 0.25, 4.0
+# frequencies. A crash that leaves under this share of a constant size's singletons, and needs over this
+# ratio of recombination to mutation to hide those runs, is taken for such a choice.
+CRASH, UNLINKED = 0.5, 4.0
 # Statistics are medians over windows of this many SNPs, so that sweeps and gaps do not move them.
 WINDOW = 256
 # Recombinations for each SNP seen. Beyond the top, neighbours are all but unlinked.
@@ -38,7 +35,7 @@ def fit_profile(
     """Fit to `stretches` of consecutive SNPs. `damage` holds what was counted; `history` may be given."""
     observed = np.sum([sampling.spectrum(stretch.minor) for stretch in stretches], axis=0)
     seen_as = _observation_matrix(sampling, damage, rng)
-    given, history = history, history or _fit_history(observed, seen_as, sampling.haplotypes)
+    given, history = history, history or fit_history(observed, seen_as)
     history = history.normalised()
     expected = history.spectrum(sampling.haplotypes) @ seen_as
     # Whatever the history leaves unexplained, such as a filter or an array's choice of SNPs, is thinning.
@@ -50,7 +47,7 @@ def fit_profile(
     profile = _fit_recombination(
         Profile(sampling, damage, history, mutation, mutation, spacing), stretches, rng
     )
-    crashed = history.size_at(0.02) < CRASH * history.sizes[-1]
+    crashed = history.spectrum(sampling.haplotypes)[0] < CRASH
     if not given and crashed and profile.recombination > UNLINKED * mutation:
         return fit_profile(stretches, sampling, replace(damage, kept=()), History(), rng)
     regions = _typical(profile, rng)
@@ -83,30 +80,6 @@ def _observation_matrix(sampling: Sampling, damage: Damage, rng: Generator) -> n
     frequency = damage.observe(derived, sampling, rng)
     cells = (derived - 1) * bins + sampling.bins(np.minimum(frequency, 1 - frequency))
     return np.bincount(cells, frequency > 0, (sampling.haplotypes - 1) * bins).reshape(-1, bins) / repeats
-
-
-def _fit_history(observed: np.ndarray, seen_as: np.ndarray, haplotypes: int) -> History:
-    """The smoothest history that explains the folded spectrum, by damped Gauss-Newton steps."""
-    excess = observed / (History().spectrum(haplotypes) @ seen_as)
-    # A filter empties the rarest bins and bites into the next, which then say nothing of history.
-    first = int(np.argmax(excess > 0.1 * np.median(excess[len(excess) // 2 :])))
-    used = np.arange(len(observed)) >= min(first + (first > 0), len(observed) - 1)
-    weight = used / np.sqrt(SPECTRUM_ERROR**2 + 10 / (observed + 1))
-
-    def history(logs: np.ndarray) -> History:
-        return History(EPOCH_STARTS, tuple(np.exp(logs)))
-
-    def residuals(logs: np.ndarray) -> np.ndarray:
-        misfit = np.log((observed + 0.5) / (history(logs).spectrum(haplotypes) @ seen_as))
-        misfit -= np.average(misfit, weights=weight**2)
-        return np.concatenate([weight * misfit, np.diff(logs), 0.5 * logs])
-
-    logs, steps = np.zeros(len(EPOCH_STARTS)), 1e-4 * np.eye(len(EPOCH_STARTS))
-    for _ in range(20):
-        here = residuals(logs)
-        slopes = np.array([(residuals(logs + step) - here) / 1e-4 for step in steps]).T
-        logs -= 0.5 * np.clip(np.linalg.lstsq(slopes, here)[0], -1, 1)
-    return history(logs.clip(-3, 4).round(3))
 
 
 def _window(stretches: Sequence[Snps]) -> int:

@@ -123,8 +123,8 @@ def _draw_sweep(
 ) -> tuple[Sweep, float]:
     """A sweep whose width, in SNPs, is one that the data can show, and its footprint in bases."""
     # Drift erases a sweep, so its age is counted in the size that the population has had since.
-    age = 0.0 if kind == "partial" else OLDEST_SWEEP * min(history.sizes[0], 1) * rng.random() ** 2
-    size = float(history.size_at(age))
+    size = history.sizes[0]
+    age = 0.0 if kind == "partial" else OLDEST_SWEEP * min(size, 1) * rng.random() ** 2
     recombination = max(float(rates.recombination.mean()), 0.3 * profile.recombination)
     reach = np.array(FOOTPRINT_SNPS) * profile.spacing * recombination
     weakest, strongest = reach * np.log(10 + 6 * reach * size)

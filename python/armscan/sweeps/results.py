@@ -15,10 +15,12 @@ from armscan.sweeps.features import compact
 from armscan.sweeps.fitting import PopulationFit, unscanned
 from armscan.sweeps.groups import SHORTEST_PIECE
 from armscan.sweeps.model import Model
-from armscan.sweeps.scan import BULK_FDR, Candidate, ScannedGroup, candidate_q_values, piece_snps
+from armscan.sweeps.scan import Candidate, ScannedGroup, candidate_q_values, piece_snps
 from armscan.tables import write_json, write_table
 
 COLUMNS = ("population", "chrom", "start", "end", "peak", "score", "p_value", "q_value", "inversion")
+# Power is stated at the default --fdr, which the scan itself is not told.
+POWER_FDR = 0.05
 _DRAWN_REGIONS, _DRAWN_SNPS = 200, 1500
 
 
@@ -70,7 +72,7 @@ def write_scan(
         "groups": [fitted.summary() for fitted in fit.groups],
         "training": model.description["training"],
     }
-    threshold = BULK_FDR * max(1, int((q_values <= BULK_FDR).sum())) / tests
+    threshold = POWER_FDR * max(1, int((q_values <= POWER_FDR).sum())) / tests
     checks = check_scan(store, calibration, groups[0], threshold)
     checks["warnings"] = [*fit.warnings, *doubts(model, calibration, groups[0], checks)]
     write_json(folder / "scan.json", summary | checks)

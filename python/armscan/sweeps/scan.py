@@ -21,8 +21,8 @@ from armscan.sweeps.regions import Peak, find_peaks
 
 # Peaks that a tenth of neutral tiles would reach are not listed.
 CANDIDATE_P = 0.1
-# Sweeps this sure are left out of the bulk, which would otherwise count them against themselves.
-BULK_FDR = 0.05
+# Likely sweeps are left out of the bulk, which would otherwise count them against themselves.
+BULK_FDR = 0.2
 _DIVERSITY_SNPS = 128
 
 
