@@ -15,13 +15,13 @@ def test_the_tables_are_those_of_armscan_run_and_a_new_fdr_only_reports_again(ne
     assert tables(nextflow.results) == tables(demo_run / "results")
     ours, theirs = (read_json(folder / "summary.json") for folder in (nextflow.results, demo_run / "results"))
     assert (ours["options"], ours["records"]) == (theirs["options"], theirs["records"])
-    assert "Sweeps: 1" in shown
+    assert (demo_run / "stdout.txt").read_text().split("Report: ")[0] in shown
     assert f"Report: {nextflow.results}/report.html" in shown
 
     nextflow.run(*arguments, "--fdr", 1, "--threads", 1, "-resume")
     assert nextflow.rerun() == {"CHECK", "REPORT"}
     rows = read_table(nextflow.results / "sweeps.tsv")
-    assert len(rows) > 1
+    assert len(rows) > len(read_table(demo_run / "results" / "sweeps.tsv"))
     assert {row["genes"] for row in rows} == {"NA"}
 
 
