@@ -1,5 +1,7 @@
 """The dense ONNX graphs against the torch networks, and the model file."""
 
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
@@ -132,3 +134,13 @@ def test_cuda_scores_equal_the_cpus():
         _, model = random_model(Architecture.named(network))
         on_gpu, rows = Model(model.content, model.description, "cuda"), random_rows(100_000)
         assert on_gpu.logits(rows, SPACING) == pytest.approx(model.logits(rows, SPACING), abs=1e-4)
+
+
+def test_a_saved_model_of_format_1_still_gives_its_scores():
+    """Inputs are computed outside the file, so a change to `features` would silently alter old models."""
+    snp = np.arange(3000)
+    rows = np.array([1 + snp * 37 % 400, (1 + snp * snp % 61) / 120], np.float32)
+    model = Model.open(Path(__file__).with_name("saved") / "wide-format-1.onnx", "cpu")
+    assert model.track(rows, 200.0).score[::90] == pytest.approx(
+        [-6.623, -9.489, -9.726, -9.524, -7.774], abs=2e-3
+    )
