@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from benchmarks.cohorts import FIELDS, Cohort
-from benchmarks.timing import ARMSCAN, compare, one_core, parser_for, process_cost  # noqa: F401
+from benchmarks.timing import ARMSCAN, compare, one_core, parser_for
 
 TOOLS = {
     "armscan ingest": lambda vcf, out: [[*ARMSCAN, "ingest", vcf, "--threads", "1", "--outdir", out]],

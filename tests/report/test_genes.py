@@ -18,7 +18,7 @@ chr10\t.\texon\t700\t900\t.\t-\t.\tgene_id "g2";
 SPREADSHEET = """\ufeffMy genes,,,,,,,,\r
 seqid,source,type,start,end,score,strand,phase,attributes\r
 chr10,.,gene,100,500,.,+,.,"gene_id ""g1""; gene_name ""Abc;1"";"\r
-chr10,.,Gene,700,900,.,-,.,ID=g2\r
+chr10,.,Gene.,700,900,.,-,.,ID=g2\r
 """
 
 

@@ -1,8 +1,10 @@
 """Genes from a GFF3 or GTF file."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,7 +13,7 @@ import numpy as np
 from armscan.errors import InputError
 from armscan.genotypes.bed import whole_number
 from armscan.genotypes.records import MAX_POSITION
-from armscan.genotypes.side_files import SEPARATORS, lines_of, split_cells
+from armscan.genotypes.side_files import SEPARATORS, heading, lines_of, split_cells
 from armscan.genotypes.store import Store
 
 _GFF_ATTRIBUTE = re.compile(r"(?:^|;)\s*([^=;\s]+)=([^;]*)")
@@ -85,7 +87,7 @@ def _collect(path: Path, kinds: tuple[str, ...]) -> dict[str, dict[str, Gene]]:
         identifier = next(
             (values[key] for key in (*keys, *_NAME_KEYS) if values.get(key)), f"{cells[0]}:{start}"
         )
-        if kinds == _PARTS and cells[2].lower() in _PARTS[:2] and "gene_id" not in values:
+        if kinds == _PARTS and _kind(cells[2]) in _PARTS[:2] and "gene_id" not in values:
             identifier = values.get("ID", identifier)
         name = next(
             (values[key] for key in _NAME_KEYS if values.get(key)), re.sub("^gene[:-]", "", identifier)
@@ -110,7 +112,7 @@ def _features(path: Path, kinds: tuple[str, ...]) -> Iterator[tuple[int, list[st
             continue
         # Most rows of an annotation are not wanted, and are known as such without splitting them whole.
         lead = line.split("\t", 3)
-        if len(lead) == 4 and not lead[2].strip('" ').lower().endswith(kinds):
+        if len(lead) == 4 and not _kind(lead[2]).endswith(kinds):
             continue
         cells = _cells(line, separator)
         if len(cells) < 9:
@@ -118,8 +120,13 @@ def _features(path: Path, kinds: tuple[str, ...]) -> Iterator[tuple[int, list[st
                 f"{path}, line {number}: {line[:80]!r} lacks some of the nine columns of GFF3 and GTF. "
                 "Correct the line, or download the file again."
             )
-        if cells[2].lower().endswith(kinds):
+        if _kind(cells[2]).endswith(kinds):
             yield number, cells
+
+
+@lru_cache(maxsize=256)
+def _kind(text: str) -> str:
+    return heading(unicodedata.normalize("NFKC", text))
 
 
 def _cells(line: str, separator: str) -> list[str]:
