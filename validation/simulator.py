@@ -8,9 +8,11 @@ from armscan.genotypes.ms import read_ms
 from armscan.simulation.scenarios import BRIEF_BOTTLENECK, LENGTH, RATE, SCENARIOS, Scenario
 
 REPLICATES = 1000
+# On an island, rare variants come from a few immigrants, so regions differ far more.
+ISLAND_FACTOR = 10
 # Of independent trees in msprime, whose mean is that of a recombining region.
 TREES = 40_000
-# Several standard errors of the noisiest comparison: the ten replicates from ms.
+# About three standard errors of the noisiest comparison, D4's singletons.
 TOLERANCE = 0.05
 
 
@@ -23,6 +25,7 @@ def summary(spectrum: np.ndarray) -> np.ndarray:
 
 
 def simulated(scenario: Scenario, replicates: int) -> np.ndarray:
+    replicates *= ISLAND_FACTOR if scenario is SCENARIOS["D4"] else 1
     rng, n = np.random.default_rng(1), scenario.haplotypes
     frequency = np.concatenate([scenario.draw(False, rng).snps.frequency for _ in range(replicates)])
     return np.bincount(np.rint(frequency * n).astype(int), minlength=n)[1:] / replicates
