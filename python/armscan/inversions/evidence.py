@@ -236,7 +236,8 @@ def _piece(
     """Associations around a stretch. Its ends are fitted if `unlinked` SNPs' r2 is given, and else kept."""
     around = stretch.widened(max(stretch.span, float(background.min_span(0.5))))
     rows = genome.rows(around)
-    position = genome.positions(stretch.arm)[rows.start : rows.stop]
+    # A copy, since a view would keep the whole arm in memory for each piece.
+    position = genome.positions(stretch.arm)[rows.start : rows.stop].copy()
     near = [other for other in others if any(piece.shared(around) for piece in other.on_arm(stretch.arm))]
     axes = np.stack([e.karyotypes.share for e in (event, *near)], axis=1)
     r2, log10_p, claimed = associate(genome, around, axes, threads)

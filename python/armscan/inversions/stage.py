@@ -171,8 +171,11 @@ def _conclude(
     rivals = list(events)
     events += [region_event(genome, background, region) for region in regions]
     inner = max(1, threads // max(len(events), 1))
-    examined = ordered_map(lambda event: examine(genome, background, event, rivals, inner), events, threads)
-    findings = [judge(evidence) for evidence in tracked("Judging inversions", examined, len(events))]
+    # Arm by arm, so that each arm's positions are read once.
+    order = sorted(range(len(events)), key=lambda k: events[k].pieces[0].arm)
+    examined = ordered_map(lambda k: examine(genome, background, events[k], rivals, inner), order, threads)
+    judged = dict(zip(order, map(judge, tracked("Judging inversions", examined, len(events))), strict=True))
+    findings = [judged[k] for k in range(len(events))]
     findings = listed(genome, background, findings)
     write_findings(folder, genome, findings)
     document = {
