@@ -16,14 +16,25 @@ STRETCHES = (4096, 4096, 4096, 4096, 2048, 512)
 TRAINED_EVERY = 4
 # No site is known more finely than this many SNPs on either side.
 SMALLEST_CORE = 32
+# Augmented windows move by up to this many SNPs: one step of FAST-NN's trunk, so its pools pair SNPs anew.
+SHIFT = 8
 
 # Inputs (batch, channels, snps), and the class at each output (batch, positions).
 Batch = tuple[np.ndarray, np.ndarray]
 
 
+def _mirrored(inputs: np.ndarray) -> np.ndarray:
+    """A chromosome has no direction. Mirrored, each SNP takes the distance of the one before."""
+    inputs = inputs[:, :, ::-1].copy()
+    inputs[:, 0, :-1] = inputs[:, 0, 1:]
+    return inputs
+
+
 class Batches:
-    def __init__(self, examples: Examples, architecture: Architecture, size: int) -> None:
-        self.examples, self.architecture, self.size = examples, architecture, size
+    def __init__(
+        self, examples: Examples, architecture: Architecture, size: int, augmented: bool = False
+    ) -> None:
+        self.examples, self.architecture, self.size, self.augmented = examples, architecture, size, augmented
         spacing = examples.spacing.astype(np.float32).repeat(np.diff(examples.offsets))
         self.inputs = features(examples.rows, architecture, spacing)
         self.targets = self._dense_targets() if architecture.wide else examples.labels
@@ -44,9 +55,15 @@ class Batches:
         """One window of each region, centred in its core."""
         examples, window = self.examples, self.architecture.window
         centre = rng.integers(examples.marks[:, 1], examples.marks[:, 3], endpoint=True)
+        if self.augmented:
+            centre += rng.integers(-SHIFT, SHIFT, len(examples), endpoint=True)
         starts = examples.offsets[:-1] + np.clip(centre - window // 2, 0, np.diff(examples.offsets) - window)
         for chosen in np.array_split(rng.permutation(len(examples)), len(self)):
-            yield self._cut(starts[chosen], window), self.targets[chosen, None]
+            inputs = self._cut(starts[chosen], window)
+            if self.augmented:
+                turned = rng.random(len(chosen)) < 0.5
+                inputs[turned] = _mirrored(inputs[turned])
+            yield inputs, self.targets[chosen, None]
 
     def _stretches(self, rng: Generator) -> Iterator[Batch]:
         total, step = self.inputs.shape[1], self.architecture.step
@@ -56,9 +73,7 @@ class Batches:
             inputs, centres = self._cut(starts, length), np.arange(self.architecture.positions(length))
             centres = centres[::TRAINED_EVERY] * step + step // 2
             if rng.random() < 0.5:
-                # A chromosome has no direction. Mirrored, each SNP takes the distance of the one before.
-                inputs, centres = inputs[:, :, ::-1].copy(), length - 1 - centres
-                inputs[:, 0, :-1] = inputs[:, 0, 1:]
+                inputs, centres = _mirrored(inputs), length - 1 - centres
             yield inputs, self.targets[starts[:, None] + centres].astype(np.int64)
 
     def _cut(self, starts: np.ndarray, length: int) -> np.ndarray:

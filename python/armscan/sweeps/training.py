@@ -27,11 +27,13 @@ class Recipe:
     steps: int = 0  # whole epochs are run until there have been so many, unless `epochs` is set
     epochs: int = 0
     annealed: bool = True  # the rate rises briefly, then falls to zero; gradients are clipped to bear it
+    augmented: bool = False  # FAST-NN's windows are shifted and mirrored, as the wide network's always are
 
     @staticmethod
     def named(name: str, architecture: Architecture, epochs: int | None = None) -> "Recipe":
         fast = Recipe(8, 6e-3, steps=1600) if architecture.wide else Recipe(64, 6e-3, steps=800)
         recipes = {"fast": fast, "paper": Recipe(8, 5e-4, epochs=100, annealed=False)}
+        recipes["augmented"] = replace(fast, epochs=100, augmented=True)
         if name not in recipes:
             raise InputError(f"--recipe is {name!r}. Give {' or '.join(recipes)}.")
         if epochs is not None and epochs < 1:
@@ -53,7 +55,8 @@ def train_network(
         spacing = max(1.0, float(examples.rows[0].mean()))
         examples = replace(examples, spacing=np.full(len(examples), spacing))
     training, validation = (
-        Batches(examples.take(part), architecture, recipe.batch_size) for part in _split(examples, rng)
+        Batches(examples.take(part), architecture, recipe.batch_size, augmented)
+        for part, augmented in zip(_split(examples, rng), (recipe.augmented, False), strict=True)
     )
     epochs = recipe.epochs or -(-recipe.steps // len(training))
     with _reproducible(seed):
