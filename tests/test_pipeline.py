@@ -5,7 +5,7 @@ import armscan
 from armscan.tables import read_json
 
 
-def test_the_demo_gives_what_was_planted(demo, demo_run):
+def test_the_demo_gives_what_was_planted_and_nothing_else(demo, demo_run):
     assert_finds_the_sweep(demo_run / "results", demo)
     assert_finds_the_inversion(demo_run / "results", demo)
 

@@ -20,8 +20,9 @@ MS = Path(__file__).parents[2] / "shared" / "data" / "ms"
 # 1,700 train and 300 validate. Test sets are simulated from another seed.
 TRAINING, TEST = (2000, 1), (10_000, 2)
 SEEDS = (1, 2, 3)
-# The paper's accuracy, and the least that FAST-NN must reach here.
-EASY, HARD = ("0.998 to 1", 0.995), ("0.944", 0.93)
+# The paper's accuracy, the least that FAST-NN must reach here, and its recipe. On the hard scenarios it
+# learns 1,700 fixed windows by heart; `fusion` shows what it reaches on them without augmentation.
+EASY, HARD = ("0.998 to 1", 0.995, "fast"), ("0.944", 0.93, "augmented")
 TARGETS = {"D1": EASY, "D2": HARD, "D3": EASY, "D4": HARD, "D5": EASY, "D6": EASY}
 WIDE_MARGIN = 0.005
 LEAST_MS_RIGHT = 19
@@ -82,8 +83,8 @@ def accuracy(name: str, **options) -> float:
 def scenarios() -> bool:
     header("Scenario", "Paper", "Target", "FAST-NN", "Wide", "")
     held = []
-    for name, (paper, target) in TARGETS.items():
-        narrow, wide = (accuracy(name, network=network) for network in ("fast-nn", "wide"))
+    for name, (paper, target, recipe) in TARGETS.items():
+        narrow, wide = accuracy(name, network="fast-nn", recipe=recipe), accuracy(name, network="wide")
         held.append(narrow >= target and wide >= narrow - WIDE_MARGIN)
         row(name, paper, str(target), narrow, wide, "" if held[-1] else "MISSED")
     return all(held)

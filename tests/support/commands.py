@@ -41,10 +41,8 @@ def assert_finds_the_inversion(results, demo):
 
 def assert_finds_the_sweep(results, demo):
     (planted,) = read_json(demo / "truth.json")["sweeps"]
-    calls = read_table(results / "sweeps.tsv")
-    # The whole of its short chromosome is linked to the sweep. The others are neutral.
-    assert {call["chrom"] for call in calls} == {planted["chrom"]}
-    call = min(calls, key=lambda call: float(call["p_value"]))
+    (call,) = read_table(results / "sweeps.tsv")
+    assert call["chrom"] == planted["chrom"]
     assert int(call["start"]) <= planted["position"] <= int(call["end"])
 
 

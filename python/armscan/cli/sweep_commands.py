@@ -18,7 +18,8 @@ Simulations = Annotated[
 ]
 Length = Annotated[float | None, Option(metavar="BASES", help="The length of an ms file's regions.")]
 Recipe = Annotated[
-    Literal["fast", "paper"], Option(help="paper: 100 epochs in batches of 8, at a fixed rate.")
+    Literal["fast", "augmented", "paper"],
+    Option(help="augmented suits few simulations; paper is the paper's schedule."),
 ]
 Epochs = Annotated[
     int | None, Option(metavar="N", help="Passes over the simulations.  [default: the recipe's]")
