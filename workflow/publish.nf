@@ -41,7 +41,7 @@ def isThere(path) {
 
 // The files that are checked for before any work.
 def expectedFiles(searching) {
-    def usual = ['sweeps.tsv', 'sweeps.bed', 'inversions.tsv', 'karyotypes.tsv', 'inversions.bed', 'summary.json', 'report.html']
+    def usual = ['call_genes.tsv', 'sweeps.tsv', 'sweeps.bed', 'inversions.tsv', 'karyotypes.tsv', 'inversions.bed', 'summary.json', 'report.html']
     searching ? ['search.tsv'] : usual
 }
 
