@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from support.cohorts import haplotypes, make_store
 from support.commands import armscan, assert_finds_the_inversion, execute
 
 from armscan import __version__
@@ -13,6 +14,11 @@ from armscan.tables import read_json, read_table
 
 def test_version():
     assert armscan("--version").stdout == f"armscan {__version__}\n"
+
+
+def test_a_cohort_too_small_to_scan_is_not_said_to_have_no_sweeps(tmp_path):
+    make_store(tmp_path, {"1": haplotypes(20, 250_000, 1)}, 10)
+    assert "Sweeps: not scanned" in armscan("run", "cohort.vcf", cwd=tmp_path).stdout
 
 
 def test_a_run_closes_with_its_calls(demo_run):

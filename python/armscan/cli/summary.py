@@ -28,7 +28,7 @@ def _lines(results: Path) -> Iterator[str]:
     yield f"Kept {summary['records']['kept']:,} of {summary['records']['read']:,} records."
     if (results / "sweeps.tsv").exists():
         sweeps = sorted(read_table(results / "sweeps.tsv"), key=lambda row: float(row["q_value"]))
-        yield f"Sweeps: {len(sweeps) or 'none'}"
+        yield f"Sweeps: {len(sweeps) or 'none'}" if summary["scans"] else "Sweeps: not scanned"
         yield from _first(
             [
                 f"{_span(row)}  in {row['population']}, q = {float(row['q_value']):.2g}"
