@@ -15,7 +15,8 @@ from armscan.errors import InputError
 from armscan.genotypes.fields import COLON, COMMA, DOT, NEWLINE, RETURN, SEMICOLON, SLASH, TAB, ZERO, word
 from armscan.genotypes.files import open_bytes
 from armscan.genotypes.header import MAX_LINE_BYTES, Header
-from armscan.genotypes.simd import bare_kernel, four_bytes, integer
+from armscan.genotypes.simd import four_bytes
+from armscan.jit import bare_kernel, integer
 
 _DEFINITION = re.compile(
     rb"^##(contig|FILTER|INFO|FORMAT)=<(?:[^\n]*?,)??ID=([^,>\n]+)([^\n]*)", re.MULTILINE

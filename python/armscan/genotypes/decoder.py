@@ -21,7 +21,8 @@ from armscan.genotypes.fields import (
 from armscan.genotypes.header import Header
 from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, code_buffer, longest_row, pack_row
 from armscan.genotypes.records import NO_BASE, Block
-from armscan.genotypes.simd import LANES, bare_kernel, four_bytes, integer, lowest_bit, matches
+from armscan.genotypes.simd import LANES, four_bytes, lowest_bit, matches
+from armscan.jit import bare_kernel, integer
 
 PADDING = 2 * LANES
 # BCF's own limit.

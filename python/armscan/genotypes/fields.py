@@ -8,7 +8,8 @@ import numpy as np
 
 from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE
 from armscan.genotypes.records import MAX_POSITION, NO_BASE
-from armscan.genotypes.simd import LANES, bare_kernel, four_bytes, integer, lowest_bit, matches
+from armscan.genotypes.simd import LANES, four_bytes, lowest_bit, matches
+from armscan.jit import bare_kernel, integer
 
 TAB, NEWLINE, RETURN, SPACE, DOT, ZERO, COLON, SEMICOLON, COMMA, SLASH, BAR, LESS = b"\t\n\r .0:;,/|<"
 A, C, G, T, N = b"ACGTN"

@@ -5,7 +5,7 @@ import numpy as np
 from armscan.genotypes import records
 from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, pack_row, unpack_row
 from armscan.genotypes.records import NO_BASE
-from armscan.genotypes.simd import bare_kernel, integer
+from armscan.jit import bare_kernel, integer
 
 _KEPT = -1
 

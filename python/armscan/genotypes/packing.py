@@ -8,7 +8,8 @@ ploidy. Any other row keeps its codes, and has the layout WIDE. Rows are whole i
 
 import numpy as np
 
-from armscan.genotypes.simd import LANES, bare_kernel, bit_count, integer, lowest_bit, matches, spread
+from armscan.genotypes.simd import LANES, bit_count, lowest_bit, matches, spread
+from armscan.jit import bare_kernel, integer
 
 WIDE = 0
 ONE_ALLELE = 0x10

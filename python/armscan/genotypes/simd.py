@@ -4,34 +4,16 @@ Arrays are contiguous uint8. Bit masks are int64, with bit i standing for byte i
 NUMBA_BOUNDSCHECK, as ordinary indexing does.
 """
 
-import zlib
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils, config
 
-from armscan.jit import Function, kernel
-
 LANES = 64
-# Widens a value inside a kernel, and stops numba from compiling a callee again for each constant argument.
-integer: Any = np.int64
 intrinsic: Any = extending.intrinsic
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _BYTES, _BITS = ir.VectorType(_BYTE, LANES), ir.VectorType(ir.IntType(1), LANES)
-_KERNEL_FILES = ("bcf", "decoder", "fields", "joining", "packing", "records", "simd")
-_SOURCES = [zlib.crc32(Path(__file__).with_name(f"{name}.py").read_bytes()) for name in _KERNEL_FILES]
-
-
-def bare_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing. Not counting references to arrays saves a third of decoding."""
-    compiled: Any = kernel(function)
-    compiled.targetoptions.update(_nrt=False, no_cfunc_wrapper=True)
-    # numba watches only a kernel's own file, and would go on using old code from those that it calls.
-    compiled._cache._cache_file._source_stamp = _SOURCES
-    return compiled
 
 
 def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any, size: int) -> Any:
