@@ -18,6 +18,8 @@ Function = TypeVar("Function", bound=Callable)
 
 # Widens a value inside a kernel, and stops numba from compiling a callee again for each constant argument.
 integer: Any = np.int64
+# As an index, this spares the test for counting from the end.
+unsigned: Any = np.uint64
 
 
 class _Cache(FunctionCache):
@@ -42,7 +44,8 @@ def kernel(function: Function) -> Function:
 
     A kernel may use kernels and constants of its own package only, as the cache watches no other.
     """
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled.targetoptions["no_cfunc_wrapper"] = True
     compiled._cache = _Cache(function)
     return compiled
 

@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from isal.isal_zlib import crc32
 
 from armscan.errors import InputError
 
@@ -68,7 +69,7 @@ def scratch_directory(path: str | Path) -> Iterator[Path]:
 
 def _signature(file: Path) -> list[int]:
     with file.open("rb") as handle:
-        return [file.stat().st_size, zlib.crc32(handle.read(_CHECKED_BYTES))]
+        return [file.stat().st_size, crc32(handle.read(_CHECKED_BYTES))]
 
 
 def _own_files(target: Path) -> set[str]:

@@ -11,6 +11,10 @@ from armscan.simulation.history import History
 HAPLOTYPES, LENGTH = 20, 1e5
 
 
+def flat(mutation, recombination):
+    return Rates(np.array([0, LENGTH]), np.array([mutation]), np.array([recombination], float))
+
+
 def ours(epochs, rates, replicates):
     rng = np.random.default_rng(1)
     return [simulate_counts(HAPLOTYPES, epochs, rates, LENGTH / 2, rng) for _ in range(replicates)]
@@ -43,7 +47,7 @@ def by_distance(regions):
 def test_spectrum_is_the_historys(seed):
     rng = np.random.default_rng(seed)
     history = History((0, *np.sort(rng.uniform(0, 0.5, 3))), tuple(rng.lognormal(0, 0.7, 4)))
-    regions = ours(build_epochs(history), Rates.flat(LENGTH, 0.003, 0.006), 300)
+    regions = ours(build_epochs(history), flat(0.003, 0.006), 300)
     assert spectrum(regions) == pytest.approx(300 * history.spectrum(HAPLOTYPES), rel=0.08)
     assert all((np.diff(position) > 0).all() and 0 < position[0] < LENGTH for position, _ in regions)
 
@@ -55,7 +59,7 @@ def test_a_constant_size_has_wattersons_spectrum():
 
 @pytest.mark.parametrize("rho", [0, 10, 100])
 def test_linkage_gives_the_variance_of_msprimes_smc_prime(rho):
-    mine = ours(build_epochs(History()), Rates.flat(LENGTH, 50 / LENGTH, rho / LENGTH), 2000)
+    mine = ours(build_epochs(History()), flat(50 / LENGTH, rho / LENGTH), 2000)
     oracle = theirs(
         500, 50 / LENGTH, population_size=0.25, recombination_rate=rho / LENGTH, model="smc_prime"
     )
@@ -67,7 +71,7 @@ def test_linkage_gives_the_variance_of_msprimes_smc_prime(rho):
 def test_a_sweep_leaves_msprimes_footprint(final, age):
     size, rate = 5000, 1e-7
     sweep = Sweep(4 * size * 0.02, age / (4 * size), final)
-    mine = ours(build_epochs(History(), sweep), Rates.flat(LENGTH, 4 * size * rate, 4 * size * rate), 1500)
+    mine = ours(build_epochs(History(), sweep), flat(4 * size * rate, 4 * size * rate), 1500)
     ends = {"start_frequency": 0.5 / size, "end_frequency": min(final, 1 - 0.5 / size)}
     selection = msprime.SweepGenicSelection(position=LENGTH / 2, s=0.04, dt=0.025 / size, **ends)
     models = [msprime.StandardCoalescent(duration=max(age, 1)), selection, msprime.StandardCoalescent()]
@@ -77,7 +81,7 @@ def test_a_sweep_leaves_msprimes_footprint(final, age):
 
 
 def test_standing_variation_keeps_more_diversity_than_a_new_mutation():
-    rates = Rates.flat(LENGTH, 0.002, 0.002)
+    rates = flat(0.002, 0.002)
     hard, soft = (
         by_distance(ours(build_epochs(History(), Sweep(2000, standing_frequency=start)), rates, 200))[0, 0]
         for start in (0, 0.05)
@@ -91,9 +95,7 @@ def test_migration_gives_msprimes_spectrum():
     island.set_migration_rate(0, 1, 3)
     island.add_mass_migration(0.5, source=0, dest=1, proportion=1)
     oracle = theirs(300, 0.004, demography=island, recombination_rate=0.004)
-    assert spectrum(ours(epochs, Rates.flat(LENGTH, 0.004, 0.004), 600)) == pytest.approx(
-        spectrum(oracle), rel=0.12
-    )
+    assert spectrum(ours(epochs, flat(0.004, 0.004), 600)) == pytest.approx(spectrum(oracle), rel=0.12)
 
 
 def test_mutations_follow_the_rate_of_each_cell():
@@ -101,3 +103,27 @@ def test_mutations_follow_the_rate_of_each_cell():
     position = np.concatenate([position for position, _ in ours(build_epochs(History()), rates, 300)])
     expected = 300 * rates.mutation * np.diff(rates.edges) * History().spectrum(HAPLOTYPES).sum()
     assert np.histogram(position, rates.edges)[0] == pytest.approx(expected, rel=0.05)
+
+
+def test_a_region_with_more_snps_than_the_first_room_is_even_and_in_order():
+    position, derived = ours(build_epochs(History()), flat(0.3, 0.3), 1)[0]
+    assert (np.diff(position) > 0).all() and derived.min() >= 1 and derived.max() < HAPLOTYPES
+    expected = 0.3 * LENGTH * History().spectrum(HAPLOTYPES).sum() / 10
+    assert np.histogram(position, 10, (0, LENGTH))[0] == pytest.approx(expected, rel=0.08)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_epochs_follow_the_history_and_the_logistic_curve(seed):
+    rng = np.random.default_rng(seed)
+    history = History((0, *np.sort(rng.uniform(0, 0.05, 4))), tuple(rng.lognormal(0, 1, 5)))
+    sweep = Sweep(rng.uniform(200, 5000), rng.choice([0, 0.01]), standing_frequency=rng.choice([0, 0.03]))
+    epochs = build_epochs(history, sweep)
+    starts, during = epochs.edges[:-1], np.flatnonzero(epochs.favoured)
+    assert (np.diff(epochs.edges) > 0).all() and set(history.times) <= set(starts)
+    assert epochs.coalescence[:, 0] * (1 - epochs.favoured) == pytest.approx(2 / history.size_at(starts))
+    assert starts[during[0]] == sweep.age and epochs.mixed == during[-1] + 1
+    selected = epochs.favoured > 0.06
+    log_odds = np.log(epochs.favoured[selected] / (1 - epochs.favoured[selected]))
+    assert np.ptp(log_odds + sweep.strength * starts[selected]) <= 0.4
+    assert epochs.exposure.sum() == pytest.approx(starts[epochs.mixed] - sweep.age)
+    assert (epochs.moves.sum(2) == 1).all() and epochs.moves[epochs.mixed, 2, 0] == 1

@@ -15,7 +15,7 @@ def test_neutral_regions_match_theory_or_msprime(name):
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_the_sweep_starts_on_time_from_a_rare_allele_and_clears_the_centre(name):
     scenario, rng = SCENARIOS[name], np.random.default_rng(1)
-    epochs = scenario.epochs(swept=True)
+    epochs = scenario.epochs[True]
     first = np.flatnonzero(epochs.favoured)[-1]
     assert epochs.edges[first + 1] == pytest.approx(scenario.sweep_start)
     assert epochs.favoured[first] < 0.001 / scenario.history.size_at(scenario.sweep_start * 0.999)

@@ -8,53 +8,25 @@ cost about n / log(n) simple steps, and no genotype is ever written.
 Time is in units of 4N generations, and rates are 4Nr and 4Nu a base, as in ms.
 """
 
-from dataclasses import dataclass
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from armscan.jit import kernel
+from armscan.jit import bare_kernel, integer, kernel, unsigned
 from armscan.simulation.epochs import Epochs
 
+# SNPs that there is room for at first.
+_ROOM = 8192
 
-@dataclass(frozen=True)
-class Rates:
+
+class Rates(NamedTuple):
     """Piecewise constant rates along a region."""
 
     edges: np.ndarray  # (cells + 1,) bases, ascending
     mutation: np.ndarray  # (cells,) 4Nu a base
     recombination: np.ndarray  # (cells,) 4Nr a base
-
-    @classmethod
-    def flat(cls, length: float, mutation: float, recombination: float) -> "Rates":
-        return cls(np.array([0.0, length]), np.array([mutation], float), np.array([recombination], float))
-
-
-def simulate_counts(
-    haplotypes: int, epochs: Epochs, rates: Rates, site: float, rng: Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Ascending positions (bases) and derived allele counts of one region's SNPs.
-
-    `site` is the selected position, inside the region. Trees are built outward from it.
-    """
-    tree = _Tree(
-        np.full(haplotypes, np.inf),
-        np.arange(haplotypes),
-        np.full(haplotypes, -1),
-        np.ones(haplotypes, np.int64),
-        np.zeros((haplotypes, len(epochs.favoured)), np.uint8),
-    )
-    _plant(tree, epochs, rng)
-    sides = []
-    for sign in (-1, 1):
-        reach = (sign * (rates.edges - site))[::sign][1:]
-        cells = reach > 0
-        outward = (reach[cells], rates.mutation[::sign][cells], rates.recombination[::sign][cells])
-        distance, count = _walk(_Tree(*(part.copy() for part in tree)), epochs, *outward, rng)
-        sides.append(((site + sign * distance)[::sign], count[::sign]))
-    position, derived = (np.concatenate(part) for part in zip(*sides, strict=True))
-    return position, derived
 
 
 class _Tree(NamedTuple):
@@ -62,10 +34,61 @@ class _Tree(NamedTuple):
     lineage: np.ndarray  # (n,) by rank
     parent: np.ndarray  # (n,) by lineage; -1 for the root
     leaves: np.ndarray  # (n,) by lineage: samples below it when it merges
-    state: np.ndarray  # (n, epochs) by lineage: its class in each epoch
+    state: np.ndarray  # (n + 1, epochs) by lineage: its class in each epoch. The last row is for a loose one
 
 
 @kernel
+def simulate_counts(
+    haplotypes: int, epochs: Epochs, rates: Rates, site: float, rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Ascending positions (bases) and derived allele counts of one region's SNPs.
+
+    `site` is the selected position, inside the region. Trees are built outward from it.
+    """
+    planted, tree = _bare_tree(haplotypes, epochs), _bare_tree(haplotypes, epochs)
+    _plant(planted, epochs, rng)
+    position, derived, snps = np.empty(_ROOM), np.empty(_ROOM, np.int64), integer(0)
+    for sign in range(-1, 2, 2):
+        _copy(planted, tree)
+        here, linkage = site, 0.0
+        while not math.isnan(here):
+            if snps == len(position):
+                position, derived = _doubled(position), _doubled(derived)
+            snps, here, linkage = _walk(
+                tree, epochs, rates, sign, here, linkage, position, derived, snps, rng
+            )
+        for low in range(snps // 2 if sign < 0 else 0):
+            high = snps - 1 - low
+            position[low], position[high] = position[high], position[low]
+            derived[low], derived[high] = derived[high], derived[low]
+    return position[:snps], derived[:snps]
+
+
+@kernel
+def _doubled(values: np.ndarray) -> np.ndarray:
+    longer = np.empty(2 * len(values), values.dtype)
+    for index in range(len(values)):
+        longer[index] = values[index]
+    return longer
+
+
+@kernel
+def _bare_tree(haplotypes: int, epochs: Epochs) -> _Tree:
+    lineage, parent = np.empty(haplotypes, np.int64), np.empty(haplotypes, np.int64)
+    state = np.zeros((haplotypes + 1, len(epochs.favoured)), np.uint8)
+    return _Tree(np.empty(haplotypes), lineage, parent, np.empty(haplotypes, np.int64), state)
+
+
+@bare_kernel
+def _copy(tree: _Tree, to: _Tree) -> None:
+    for row in range(len(tree.lineage)):
+        to.merged[row], to.lineage[row] = tree.merged[row], tree.lineage[row]
+        to.parent[row], to.leaves[row] = tree.parent[row], tree.leaves[row]
+        for epoch in range(tree.state.shape[1]):
+            to.state[row, epoch] = tree.state[row, epoch]
+
+
+@bare_kernel
 def _next_state(epochs: Epochs, epoch: int, state: int, linkage: float, rng: Generator) -> int:
     """A lineage's class as it enters `epoch`, at `linkage` (4Nr) from the selected site."""
     if epochs.moves[epoch, state, state] < 1:
@@ -80,7 +103,7 @@ def _next_state(epochs: Epochs, epoch: int, state: int, linkage: float, rng: Gen
     return state
 
 
-@kernel
+@bare_kernel
 def _background(epochs: Epochs, epoch: int, state: int, rng: Generator) -> int:
     """The class of a lineage that has just recombined away from the selected site."""
     carrier = epochs.moves.shape[1] - 1
@@ -89,31 +112,31 @@ def _background(epochs: Epochs, epoch: int, state: int, rng: Generator) -> int:
     return state
 
 
-@kernel
+@bare_kernel
 def _extend_root(tree: _Tree, epochs: Epochs, epoch: int, linkage: float, rng: Generator) -> None:
     """Redraw the root's classes after `epoch`: the tree holds no recombination above its top."""
     root = tree.lineage[0]
-    for later in range(epoch + 1, len(epochs.favoured)):
+    for later in range(epoch + 1, epochs.mixed):
         tree.state[root, later] = _next_state(epochs, later, int(tree.state[root, later - 1]), linkage, rng)
 
 
-@kernel
+@bare_kernel
 def _float(
     tree: _Tree,
     epochs: Epochs,
-    path: np.ndarray,
+    loose: int,
     time: float,
     epoch: int,
     alive: int,
     linkage: float,
     rng: Generator,
 ) -> tuple[int, float, int]:
-    """Follow a loose lineage back until it joins the tree: the lineage joined, the time and its epoch.
+    """Follow a lineage back until it joins the tree: the lineage joined, the time and its epoch.
 
-    `path` holds its class in `epoch`, and receives the later ones. Partners are proposed from all
-    that were alive at the last step, and refused if they have merged since or are of another class.
+    Row `loose` of the states holds its class in `epoch`, and receives the later ones. Partners are proposed
+    from all that were alive at the last step, and refused if they have merged since or are of another class.
     """
-    state = int(path[epoch])
+    state = integer(tree.state[loose, epoch])
     hazard = rng.standard_exponential()
     while True:
         rate = alive * epochs.coalescence[epoch, state]
@@ -129,42 +152,43 @@ def _float(
             hazard -= rate * (end - time)
             time = end
             epoch += 1
-            state = _next_state(epochs, epoch, state, linkage, rng)
-            path[epoch] = state
-        while tree.merged[alive - 1] <= time:
+            state = _next_state(epochs, epoch, state, linkage, rng) if epoch < epochs.mixed else 0
+            tree.state[loose, epoch] = state
+        while tree.merged[unsigned(alive - 1)] <= time:
             alive -= 1
 
 
-@kernel
+@bare_kernel
 def _attach(tree: _Tree, lineage: int, rank: int, partner: int, time: float, count: int) -> None:
     """Merge `lineage` into `partner`, moving it from the vacant `rank` among `count` to its own."""
-    while tree.merged[rank - 1] < time:
-        tree.merged[rank], tree.lineage[rank] = tree.merged[rank - 1], tree.lineage[rank - 1]
-        rank -= 1
-    while rank + 1 < count and tree.merged[rank + 1] > time:
-        tree.merged[rank], tree.lineage[rank] = tree.merged[rank + 1], tree.lineage[rank + 1]
-        rank += 1
-    tree.merged[rank], tree.lineage[rank], tree.parent[lineage] = time, lineage, partner
+    merged, lineages, at, one = tree.merged, tree.lineage, unsigned(rank), unsigned(1)
+    while merged[at - one] < time:
+        merged[at], lineages[at] = merged[at - one], lineages[at - one]
+        at -= one
+    while at + one < unsigned(count) and merged[at + one] > time:
+        merged[at], lineages[at] = merged[at + one], lineages[at + one]
+        at += one
+    merged[at], lineages[at], tree.parent[lineage] = time, lineage, partner
     while partner >= 0:
         tree.leaves[partner] += tree.leaves[lineage]
         partner = tree.parent[partner]
 
 
-@kernel
+@bare_kernel
 def _plant(tree: _Tree, epochs: Epochs, rng: Generator) -> None:
     """Build the tree at the selected site, a sample at a time."""
-    # Not the literal 0, for which each kernel would be compiled a second time.
-    first = len(tree.lineage) * 0
+    first = integer(0)
+    tree.merged[0], tree.lineage[0], tree.parent[0] = np.inf, 0, -1
     for sample in range(len(tree.lineage)):
-        tree.state[sample, 0] = _background(epochs, first, first, rng)
+        tree.leaves[sample], tree.state[sample, 0] = 1, _background(epochs, first, first, rng)
         if sample == 0:
             _extend_root(tree, epochs, first, 0.0, rng)
         else:
-            partner, time, _ = _float(tree, epochs, tree.state[sample], 0.0, first, sample, 0.0, rng)
+            partner, time, _ = _float(tree, epochs, sample, 0.0, first, sample, 0.0, rng)
             _attach(tree, sample, sample, partner, time, sample + 1)
 
 
-@kernel
+@bare_kernel
 def _epoch_at(epochs: Epochs, time: float) -> int:
     epoch = len(epochs.favoured) - 1
     while epochs.edges[epoch] > time:
@@ -172,55 +196,82 @@ def _epoch_at(epochs: Epochs, time: float) -> int:
     return epoch
 
 
-@kernel
+@bare_kernel
+def _point_on(merged: np.ndarray, length: float) -> tuple[int, float]:
+    """The rank and the time of the point `length` along the lineages, laid end to end."""
+    if length < merged[1]:
+        return 0, length
+    length, rank = length - merged[1], 1
+    while rank + 8 < len(merged):
+        # Summed in pairs, as one running sum would make each step wait for the last.
+        eight = merged[rank:]
+        both = (eight[0] + eight[1]) + (eight[2] + eight[3]) + ((eight[4] + eight[5]) + (eight[6] + eight[7]))
+        if length < both:
+            break
+        length, rank = length - both, rank + 8
+    while length >= merged[unsigned(rank)] and rank < len(merged) - 1:
+        length, rank = length - merged[unsigned(rank)], rank + 1
+    return rank, min(length, merged[rank] * (1 - 1e-12))
+
+
+@bare_kernel
 def _walk(
     tree: _Tree,
     epochs: Epochs,
-    reach: np.ndarray,
-    mutation: np.ndarray,
-    recombination: np.ndarray,
+    rates: Rates,
+    sign: int,
+    here: float,
+    linkage: float,
+    position: np.ndarray,
+    derived: np.ndarray,
+    snps: int,
     rng: Generator,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Distances and derived counts of the SNPs on one side, through cells that end at `reach`."""
+) -> tuple[int, float, float]:
+    """Add SNPs from `here` in the direction `sign`, until the region or the room for them ends.
+
+    Returns their number, the place reached (NaN at the region's end), and its 4Nr from the selected site.
+    """
     merged, lineages, parent, leaves, state = tree
-    count, last = len(lineages), len(epochs.favoured) - 1
-    distances, derived = [0.0 for _ in range(0)], [0 for _ in range(0)]
-    path = np.zeros(last + 1, np.uint8)
-    start = linked = 0.0
-    for cell in range(len(reach)):
-        rate, distance = mutation[cell] + recombination[cell], start
-        below_root = 0.0
-        for rank in range(1, count):
-            below_root += merged[rank]
-        while rate > 0:
-            length = below_root + merged[1]
-            distance += rng.standard_exponential() / (rate * length)
-            if distance >= reach[cell]:
+    count, cells, below_root = len(lineages), len(rates.mutation), 0.0
+    for rank in range(1, count):
+        below_root += merged[rank]
+    hazard = rng.standard_exponential()
+    for passed in range(cells):
+        cell = passed if sign > 0 else cells - 1 - passed
+        mutation, recombination = rates.mutation[cell], rates.recombination[cell]
+        rate, end = mutation + recombination, rates.edges[cell + (sign > 0)]
+        while sign * (end - here) > 0:
+            length, left = below_root + merged[1], abs(end - here)
+            if hazard >= rate * length * left:
+                hazard, here, linkage = hazard - rate * length * left, end, linkage + left * recombination
                 break
-            time, rank, span = rng.random() * length, 0, merged[1]
-            while time >= span and rank < count - 1:
-                time -= span
-                rank += 1
-                span = merged[rank]
-            time = min(time, span * (1 - 1e-12))
+            step = hazard / (rate * length)
+            hazard, here, linkage = (
+                rng.standard_exponential(),
+                here + sign * step,
+                linkage + step * recombination,
+            )
+            mutates = rng.random() * rate < mutation
+            rank, time = _point_on(merged, rng.random() * length)
             cut = lineages[rank]
-            below, alive, heir_rank = leaves[cut], 0, -1
-            while alive < count and merged[alive] > time:
-                if parent[lineages[alive]] == cut:
-                    below -= leaves[lineages[alive]]
-                    heir_rank = alive
+            below, alive, heir_rank = leaves[cut], rank + 1, -1
+            while alive < count and merged[unsigned(alive)] > time:
+                other = unsigned(lineages[unsigned(alive)])
+                if parent[other] == cut:
+                    below, heir_rank = below - leaves[other], alive
                 alive += 1
-            if rng.random() * rate < mutation[cell]:
-                distances.append(distance)
-                derived.append(below)
+            if mutates:
+                position[snps], derived[snps] = here, below
+                snps += 1
+                if snps == len(position):
+                    return snps, here, linkage
                 continue
 
-            linkage = linked + (distance - start) * recombination[cell]
-            if merged[1] < epochs.edges[last]:
+            if merged[1] < epochs.edges[epochs.mixed]:
                 _extend_root(tree, epochs, _epoch_at(epochs, merged[1]), linkage, rng)
             epoch = _epoch_at(epochs, time)
-            path[epoch] = _background(epochs, epoch, int(state[cut, epoch]), rng)
-            partner, joined, joined_epoch = _float(tree, epochs, path, time, epoch, alive, linkage, rng)
+            state[count, epoch] = _background(epochs, epoch, integer(state[cut, epoch]), rng)
+            partner, joined, joined_epoch = _float(tree, epochs, count, time, epoch, alive, linkage, rng)
             if partner != cut or (heir_rank >= 0 and joined > merged[heir_rank]):
                 ancestor = parent[cut]
                 while ancestor >= 0:
@@ -229,18 +280,17 @@ def _walk(
                 if heir_rank >= 0:
                     # The first lineage to join above the cut inherits the rest of the cut one.
                     heir = lineages[heir_rank]
-                    for other in range(heir_rank):
-                        if parent[lineages[other]] == cut:
-                            parent[lineages[other]] = heir
-                    for later in range(_epoch_at(epochs, merged[heir_rank]) + 1, last + 1):
-                        state[heir, later] = state[cut, later]
+                    for between in range(rank + 1, heir_rank):
+                        other = unsigned(lineages[unsigned(between)])
+                        parent[other] = heir if parent[other] == cut else parent[other]
+                    if merged[heir_rank] < epochs.edges[epochs.mixed]:
+                        for later in range(_epoch_at(epochs, merged[heir_rank]) + 1, epochs.mixed):
+                            state[heir, later] = state[cut, later]
                     parent[heir], leaves[heir], lineages[rank] = parent[cut], leaves[cut] - below, heir
                     partner, rank = heir if partner == cut else partner, heir_rank
                 leaves[cut] = below
                 below_root += joined - merged[rank]
                 _attach(tree, cut, rank, partner, joined, count)
-            for later in range(epoch, joined_epoch + 1):
-                state[cut, later] = path[later]
-        linked += (reach[cell] - start) * recombination[cell]
-        start = reach[cell]
-    return np.array(distances), np.array(derived)
+            for later in range(epoch, min(joined_epoch + 1, epochs.mixed)):
+                state[cut, later] = state[count, later]
+    return snps, np.nan, linkage

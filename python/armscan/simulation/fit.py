@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from armscan.simulation.damage import Damage
+from armscan.simulation.damage import Damage, observe
 from armscan.simulation.history import History
 from armscan.simulation.prior import TYPICAL, Profile, draw_region
 from armscan.simulation.snps import Sampling, Snps
@@ -77,7 +77,7 @@ def _observation_matrix(sampling: Sampling, damage: Damage, rng: Generator) -> n
     """(haplotypes - 1, bins) chance that each true derived count is seen in each bin."""
     repeats, bins = 400, len(sampling.bin_edges)
     derived = np.arange(1, sampling.haplotypes).repeat(repeats)
-    frequency = damage.observe(derived, sampling, rng)
+    frequency = observe(derived, damage.observer(sampling), rng)
     cells = (derived - 1) * bins + sampling.bins(np.minimum(frequency, 1 - frequency))
     return np.bincount(cells, frequency > 0, (sampling.haplotypes - 1) * bins).reshape(-1, bins) / repeats
 

@@ -1,5 +1,6 @@
 """A population's size through time, and the allele frequency spectrum that it leads to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,22 +17,28 @@ class History:
     def size_at(self, time: np.ndarray | float) -> np.ndarray:
         return np.array(self.sizes)[np.searchsorted(self.times, time, side="right") - 1]
 
-    def first_coalescence(self, lineages: np.ndarray) -> np.ndarray:
-        """Expected time until any two of so many lineages meet."""
-        rate = (lineages * (lineages - 1.0))[:, None] / np.array(self.sizes)
-        hazard = np.cumsum(rate * np.diff([*self.times, np.inf]), axis=1)
-        survival = np.exp(-np.pad(hazard, ((0, 0), (1, 0))))
-        return (-np.diff(survival, axis=1) / rate).sum(axis=1)
-
     def normalised(self) -> "History":
         """The same history with N chosen so that 4Nu is the mean pairwise diversity."""
-        scale = 2 * self.first_coalescence(np.array([2]))[0]
+        scale = 2 * first_coalescence(self.times, np.array(self.sizes), 2)[0]
         return History(tuple(np.divide(self.times, scale)), tuple(np.divide(self.sizes, scale)))
 
     def spectrum(self, haplotypes: int) -> np.ndarray:
         """Expected SNPs with 1 to haplotypes - 1 derived copies, where 4Nu is 1."""
-        expected = _spectrum_weights(haplotypes) @ self.first_coalescence(np.arange(2, haplotypes + 1))
-        return np.maximum(expected, 1e-12)
+        return spectra(self.times, np.array(self.sizes), haplotypes)
+
+
+def first_coalescence(times: Sequence[float], sizes: np.ndarray, most: int) -> np.ndarray:
+    """(..., most - 1) expected time until any two of 2 to `most` lineages meet, for (..., epochs) sizes."""
+    pairs = np.arange(2.0, most + 1) * np.arange(1, most)
+    hazard = np.cumsum(np.diff(times) / sizes[..., :-1], axis=-1)
+    # Far below this the exponential is slow, and adds nothing.
+    survival = np.exp(np.maximum(-hazard[..., None] * pairs, -100))
+    return (sizes[..., :1] + (np.diff(sizes)[..., None] * survival).sum(axis=-2)) / pairs
+
+
+def spectra(times: Sequence[float], sizes: np.ndarray, haplotypes: int) -> np.ndarray:
+    """`History.spectrum` for (..., epochs) sizes."""
+    return np.maximum(first_coalescence(times, sizes, haplotypes) @ _spectrum_weights(haplotypes).T, 1e-12)
 
 
 @cache

@@ -1,27 +1,41 @@
 """Regions drawn from a broad prior around a cohort's fit."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from armscan.jit import bare_kernel, kernel
 from armscan.simulation.coalescent import Rates, simulate_counts
-from armscan.simulation.damage import Damage
-from armscan.simulation.epochs import Sweep, build_epochs
+from armscan.simulation.damage import Damage, Observer, observe
+from armscan.simulation.epochs import Sweep, epochs_of
 from armscan.simulation.history import History
 from armscan.simulation.snps import Sampling, Snps
 
 SWEEP_KINDS = ("complete", "partial", "standing")
+_NEUTRAL, _COMPLETE, _PARTIAL, _STANDING = range(4)
 # Twice the widest span that a network sees.
 REGION_SNPS = 4096
-_CELLS = 256
+_CELLS, _WAVE_CELLS = 256, 32
 # Narrower sweeps cannot be told from drift; wider ones fill the network's view.
 FOOTPRINT_SNPS = (100, 4000)
 # 4Ns. Below this an allele takes about as long to fix as the sample does to coalesce.
 WEAKEST_SWEEP = 150.0
 # 4N generations. After a sixth of the time in which two lineages coalesce, a sweep has mostly faded.
 OLDEST_SWEEP = 0.08
+
+
+class _Cohort(NamedTuple):
+    """A Profile as kernels take it."""
+
+    times: np.ndarray
+    sizes: np.ndarray
+    mutation: float
+    recombination: float
+    spacing: float
 
 
 @dataclass(frozen=True)
@@ -44,9 +58,14 @@ class Profile:
         rates = (fields[name] for name in ("mutation", "recombination", "spacing"))
         return cls(sampling, Damage(**damage), History(**history), *rates)
 
+    @cached_property
+    def _tables(self) -> tuple[_Cohort, Observer]:
+        history = np.array(self.history.times, float), np.array(self.history.sizes, float)
+        rates = map(float, (self.mutation, self.recombination, self.spacing))
+        return _Cohort(*history, *rates), self.damage.observer(self.sampling)
 
-@dataclass(frozen=True)
-class Breadth:
+
+class Breadth(NamedTuple):
     """How far regions stray from the fit."""
 
     history: float  # standard deviation of each epoch's log size
@@ -71,67 +90,94 @@ class Region:
 
 def draw_region(profile: Profile, breadth: Breadth, kind: str | None, rng: Generator) -> Region:
     """One damaged region, with a sweep of `kind` or neutral for None."""
-    length = REGION_SNPS * profile.spacing
-    times, sizes = np.array(profile.history.times), np.array(profile.history.sizes)
-    sizes = sizes * rng.lognormal(0, breadth.history, len(sizes))
-    if rng.random() < breadth.troubled:
-        # Background selection shrinks the population locally, so the same epochs last longer for it.
-        sizes = sizes * rng.uniform(0.4, 1)
-    history = History(tuple(times), tuple(sizes))
-    rates = _draw_rates(profile, breadth, length, rng)
-    site, sweep, footprint = rng.uniform(0.25, 0.75) * length, None, 0.0
-    if kind:
-        sweep, footprint = _draw_sweep(kind, profile, history, rates, rng)
-    position, derived = simulate_counts(
-        profile.sampling.haplotypes, build_epochs(history, sweep), rates, site, rng
-    )
-    frequency = profile.damage.observe(derived, profile.sampling, rng)
-    return Region(Snps(np.floor(position), frequency)[frequency > 0], site, footprint)
+    number = (None, *SWEEP_KINDS).index(kind)
+    position, frequency, site, footprint = _draw_region(*profile._tables, breadth, number, rng)
+    return Region(Snps(position, frequency), site, footprint)
 
 
+# All of a region is one kernel, since threads that return to Python between its steps wait on each other.
+@kernel
+def _draw_region(
+    cohort: _Cohort, observer: Observer, breadth: Breadth, kind: int, rng: Generator
+) -> tuple[np.ndarray, np.ndarray, float, float]:
+    length, sizes = REGION_SNPS * cohort.spacing, np.empty(len(cohort.sizes))
+    # Background selection shrinks the population locally, so the same epochs last longer for it.
+    shrunk = _uniform(0.4, 1.0, rng) if rng.random() < breadth.troubled else 1.0
+    for epoch in range(len(sizes)):
+        sizes[epoch] = cohort.sizes[epoch] * shrunk * _log_normal(breadth.history, rng)
+    rates, site = _draw_rates(cohort, breadth, length, rng), _uniform(0.25, 0.75, rng) * length
+    sweep, footprint = _draw_sweep(kind, cohort, sizes[0], rates, rng)
+    epochs = epochs_of(cohort.times, sizes, sweep)
+    position, derived = simulate_counts(observer.haplotypes, epochs, rates, site, rng)
+    frequency, seen = observe(derived, observer, rng), 0
+    for snp in range(len(position)):
+        position[seen], frequency[seen] = math.floor(position[snp]), frequency[snp]
+        seen += frequency[snp] > 0
+    return position[:seen], frequency[:seen], site, footprint
+
+
+@bare_kernel
+def _uniform(low: float, high: float, rng: Generator) -> float:
+    return low + (high - low) * rng.random()
+
+
+@bare_kernel
 def _log_uniform(low: float, high: float, rng: Generator) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+    return low * (high / low) ** rng.random()
 
 
-def _stretch(shortest: float, longest: float, rng: Generator) -> slice:
-    """Cells of a stretch whose length is between these shares of the region."""
-    half, middle = _log_uniform(shortest, longest, rng) * _CELLS / 2, rng.uniform(0, _CELLS)
-    return slice(max(0, int(middle - half)), int(middle + half) + 1)
+@bare_kernel
+def _log_normal(deviation: float, rng: Generator) -> float:
+    return math.exp(deviation * rng.standard_normal())
 
 
-def _draw_rates(profile: Profile, breadth: Breadth, length: float, rng: Generator) -> Rates:
-    def waves(deviation: float) -> np.ndarray:
-        return rng.lognormal(0, deviation, 8).repeat(_CELLS // 8)
+@bare_kernel
+def _scale_stretch(rates: np.ndarray, shortest: float, longest: float, factor: float, rng: Generator) -> None:
+    """Scale the cells of a stretch whose length is between these shares of the region."""
+    half, middle = _log_uniform(shortest, longest, rng) * _CELLS / 2, rng.random() * _CELLS
+    for cell in range(max(0, int(middle - half)), min(int(middle + half) + 1, _CELLS)):
+        rates[cell] *= factor
 
-    mutation = profile.mutation * rng.lognormal(0, 0.2) * waves(rng.uniform(0, 0.25))
-    recombination = profile.recombination * rng.lognormal(0, breadth.recombination)
-    recombination = recombination * waves(rng.uniform(0, 0.5))
+
+@kernel
+def _draw_rates(cohort: _Cohort, breadth: Breadth, length: float, rng: Generator) -> Rates:
+    edges, mutation, recombination = np.empty(_CELLS + 1), np.empty(_CELLS), np.empty(_CELLS)
+    theta, theta_waves = cohort.mutation * _log_normal(0.2, rng), 0.25 * rng.random()
+    rho, rho_waves = cohort.recombination * _log_normal(breadth.recombination, rng), 0.5 * rng.random()
     # From mostly in hotspots to nearly even.
-    shape = _log_uniform(0.3, 10, rng)
-    recombination *= rng.gamma(shape, 1 / shape, _CELLS)
+    shape, edges[0] = _log_uniform(0.3, 10.0, rng), 0
+    for first in range(0, _CELLS, _WAVE_CELLS):
+        wave = theta * _log_normal(theta_waves, rng), rho * _log_normal(rho_waves, rng)
+        for cell in range(first, first + _WAVE_CELLS):
+            edges[cell + 1] = length * (cell + 1) / _CELLS
+            mutation[cell], recombination[cell] = wave[0], wave[1] * rng.standard_gamma(shape) / shape
     if rng.random() < breadth.cold:
-        recombination[_stretch(0.3, 3, rng)] *= _log_uniform(0.005, 0.2, rng)
+        _scale_stretch(recombination, 0.3, 3.0, _log_uniform(0.005, 0.2, rng), rng)
     if rng.random() < breadth.troubled:
-        mutation[_stretch(0.05, 1.5, rng)] *= rng.uniform(0.2, 0.7)
+        _scale_stretch(mutation, 0.05, 1.5, _uniform(0.2, 0.7, rng), rng)
     if rng.random() < breadth.troubled:
-        mutation[_stretch(0.01, 0.4, rng)] = 0
-    return Rates(np.linspace(0, length, _CELLS + 1), mutation, recombination)
+        _scale_stretch(mutation, 0.01, 0.4, 0.0, rng)
+    return Rates(edges, mutation, recombination)
 
 
-def _draw_sweep(
-    kind: str, profile: Profile, history: History, rates: Rates, rng: Generator
-) -> tuple[Sweep, float]:
+@bare_kernel
+def _draw_sweep(kind: int, cohort: _Cohort, size: float, rates: Rates, rng: Generator) -> tuple[Sweep, float]:
     """A sweep whose width, in SNPs, is one that the data can show, and its footprint in bases."""
-    # Drift erases a sweep, so its age is counted in the size that the population has had since.
-    size = history.sizes[0]
-    age = 0.0 if kind == "partial" else OLDEST_SWEEP * min(size, 1) * rng.random() ** 2
-    recombination = max(float(rates.recombination.mean()), 0.3 * profile.recombination)
-    reach = np.array(FOOTPRINT_SNPS) * profile.spacing * recombination
-    weakest, strongest = reach * np.log(10 + 6 * reach * size)
-    weakest = max(weakest, WEAKEST_SWEEP / size)
-    strength = _log_uniform(weakest, max(strongest, 4 * weakest), rng)
-    footprint = strength / np.log(strength * size) / recombination
-    if kind == "partial":
-        return Sweep(strength, final_frequency=rng.uniform(0.6, 0.97)), footprint
-    standing = _log_uniform(0.002, 0.03, rng) if kind == "standing" else 0.0
-    return Sweep(strength, age, standing_frequency=standing), footprint
+    if kind == _NEUTRAL:
+        return Sweep(0.0, 0.0, 1.0, 0.0), 0.0
+    recombination = 0.0
+    for rate in rates.recombination:
+        recombination += rate / _CELLS
+    recombination = max(recombination, 0.3 * cohort.recombination)
+    near, far = (
+        FOOTPRINT_SNPS[0] * cohort.spacing * recombination,
+        FOOTPRINT_SNPS[1] * cohort.spacing * recombination,
+    )
+    weakest = max(near * math.log(10 + 6 * near * size), WEAKEST_SWEEP / size)
+    strength = _log_uniform(weakest, max(far * math.log(10 + 6 * far * size), 4 * weakest), rng)
+    footprint = strength / math.log(strength * size) / recombination
+    if kind == _PARTIAL:
+        return Sweep(strength, 0.0, _uniform(0.6, 0.97, rng), 0.0), footprint
+    # Drift erases a sweep, so its age is counted in the `size` that the population has had since.
+    age = OLDEST_SWEEP * min(size, 1.0) * rng.random() ** 2
+    return Sweep(strength, age, 1.0, _log_uniform(0.002, 0.03, rng) if kind == _STANDING else 0.0), footprint

@@ -1,6 +1,7 @@
 """The six data sets of the FAST-NN paper (van den Belt, Zhao and Alachiotis 2024)."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -30,19 +31,20 @@ class Scenario:
 
     def sweep(self) -> Sweep:
         """The sweep that begins at `sweep_start`, in a population of the size that it has then."""
-        size = History(sizes=(float(self.history.size_at(self.sweep_start * 0.999)),))
-        duration = trajectory(Sweep(STRENGTH), size)[0][-1]
+        size = self.history.size_at(np.array([self.sweep_start * 0.999]))
+        duration = trajectory(Sweep(STRENGTH), np.zeros(1), size)[0][-1]
         return Sweep(STRENGTH, age=max(0.0, self.sweep_start - duration))
 
-    def epochs(self, swept: bool) -> Epochs:
-        if swept:
-            return build_epochs(self.history, self.sweep(), self.migration)
-        return build_epochs(self.neutral_history or self.history, None, self.migration)
+    @cached_property
+    def epochs(self) -> tuple[Epochs, Epochs]:
+        """Without the sweep, and with it."""
+        neutral = build_epochs(self.neutral_history or self.history, None, self.migration)
+        return neutral, build_epochs(self.history, self.sweep(), self.migration)
 
     def draw(self, swept: bool, rng: Generator) -> Region:
         edges = np.array([0, LENGTH - HOTSPOT_LENGTH, LENGTH + HOTSPOT_LENGTH, 2 * LENGTH]) / 2
         rates = Rates(edges, np.full(3, RATE), RATE * np.array([1, self.hotspot, 1]))
-        position, derived = simulate_counts(self.haplotypes, self.epochs(swept), rates, LENGTH / 2, rng)
+        position, derived = simulate_counts(self.haplotypes, self.epochs[swept], rates, LENGTH / 2, rng)
         return Region(Snps(position, (derived / self.haplotypes).astype(np.float32)), LENGTH / 2)
 
 

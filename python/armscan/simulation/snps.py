@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from armscan.jit import bare_kernel, integer
+
 
 @dataclass(frozen=True)
 class Snps:
@@ -36,11 +38,14 @@ class Sampling:
 
         Where the ancestral allele is not `known`, the rarer one counts as derived.
         """
-        derived = np.where(known & (not self.folded), derived, np.minimum(derived, called - derived))
-        frequency = derived / np.maximum(called, 1)
-        if self.projected:
-            frequency = np.rint(frequency * self.haplotypes) / self.haplotypes
-        return frequency.astype(np.float32)
+        frequency = np.empty(len(derived), np.float32)
+        _frequencies(derived, called, known & (not self.folded), self.steps, frequency)
+        return frequency
+
+    @property
+    def steps(self) -> int:
+        """Frequencies are multiples of one over this; 0 where they are not rounded."""
+        return self.haplotypes * self.projected
 
     @property
     def bin_edges(self) -> np.ndarray:
@@ -60,3 +65,17 @@ class Sampling:
 
 def varies(frequency: np.ndarray) -> np.ndarray:
     return (frequency > 0) & (frequency < 1)
+
+
+@bare_kernel
+def frequency_of(derived: int, called: int, polarised: bool, steps: int) -> float:
+    frequency = (derived if polarised else min(derived, called - derived)) / max(called, 1)
+    return np.rint(frequency * steps) / steps if steps else frequency
+
+
+@bare_kernel
+def _frequencies(
+    derived: np.ndarray, called: np.ndarray, polarised: np.ndarray, steps: int, frequency: np.ndarray
+) -> None:
+    for snp in range(len(derived)):
+        frequency[snp] = frequency_of(integer(derived[snp]), integer(called[snp]), polarised[snp], steps)

@@ -4,11 +4,9 @@ A smooth dip and a sharp bottleneck give almost one spectrum, but the sharp one 
 that look swept. So the fit charges little for a bottleneck, and takes that explanation where both serve.
 """
 
-from functools import partial
-
 import numpy as np
 
-from armscan.simulation.history import History
+from armscan.simulation.history import History, spectra
 
 # Epochs on a log scale, in 4N generations: about as many as a spectrum can tell apart.
 EPOCH_STARTS = (0.0, 0.003, 0.01, 0.03, 0.08, 0.2, 0.5)
@@ -35,22 +33,24 @@ def fit_history(observed: np.ndarray, seen_as: np.ndarray) -> History:
     weight = used / np.sqrt(SPECTRUM_ERROR**2 + 10 / (observed + 1))
 
     def residuals(end: float | None, values: np.ndarray) -> np.ndarray:
-        misfit = np.log((observed + 0.5) / (_history(end, values).spectrum(haplotypes) @ seen_as))
-        misfit -= misfit @ weight**2 / (weight @ weight)
-        logs, strength = values[:-1], values[-1:]
-        return np.concatenate([weight * misfit, np.diff(logs), 0.5 * logs, strength / USUAL_STRENGTH])
+        """A row for each row of `values`."""
+        misfit = np.log((observed + 0.5) / (spectra(*_epochs(end, values), haplotypes) @ seen_as))
+        misfit -= (misfit @ weight**2 / (weight @ weight))[..., None]
+        logs, strength = values[..., :-1], values[..., -1:]
+        return np.hstack([weight * misfit, np.diff(logs), 0.5 * logs, strength / USUAL_STRENGTH])
 
     def solve(end: float | None) -> tuple[float, History]:
         """Damped Gauss-Newton steps. scipy's solver would take longer to import than all of these do."""
-        values, errors = np.zeros(len(EPOCH_STARTS) + 1), partial(residuals, end)
+        values = np.zeros(len(EPOCH_STARTS) + 1)
         for _ in range(8):
-            here, nudges = errors(values), _NUDGE * np.eye(len(values))
-            slopes = np.array([errors(values + nudge) - here for nudge in nudges]).T / _NUDGE
+            errors = residuals(end, values + _NUDGE * np.eye(len(values) + 1, len(values)))
+            here, slopes = errors[-1], (errors[:-1] - errors[-1]).T / _NUDGE
             if values[-1] == 0 and slopes[:, -1] @ here > 0:
                 slopes[:, -1] = 0
             values = (values - 0.7 * np.linalg.lstsq(slopes, here)[0].clip(-1, 1)).clip(-3, 4).round(3)
             values[-1] = max(values[-1], 0)
-        return float(np.sum(errors(values) ** 2)), _history(end, values)
+        times, sizes = _epochs(end, values)
+        return float(np.sum(residuals(end, values) ** 2)), History(times, tuple(sizes))
 
     smooth = solve(None)
     sizes = np.array(smooth[1].sizes)
@@ -60,11 +60,11 @@ def fit_history(observed: np.ndarray, seen_as: np.ndarray) -> History:
     return min([smooth, *map(solve, BOTTLENECK_ENDS)], key=lambda fit: fit[0])[1]
 
 
-def _history(end: float | None, values: np.ndarray) -> History:
-    """`values` are the log size of each epoch, then the strength of a bottleneck that ends at `end`."""
+def _epochs(end: float | None, values: np.ndarray) -> tuple[tuple[float, ...], np.ndarray]:
+    """Times and sizes, from each epoch's log size and the strength of a bottleneck that ends at `end`."""
     if end is None:
-        return History(EPOCH_STARTS, tuple(np.exp(values[:-1])))
+        return EPOCH_STARTS, np.exp(values[..., :-1])
     times = np.sort([*EPOCH_STARTS, end, BOTTLENECK_SPAN * end])
-    rate = np.exp(-values[np.searchsorted(EPOCH_STARTS, times, side="right") - 1])
+    rate = np.exp(-values[..., np.searchsorted(EPOCH_STARTS, times, side="right") - 1])
     during = (times >= end) & (times < BOTTLENECK_SPAN * end)
-    return History(tuple(times), tuple(1 / (rate + during * values[-1] / (2 * (BOTTLENECK_SPAN - 1) * end))))
+    return tuple(times), 1 / (rate + during * values[..., -1:] / (2 * (BOTTLENECK_SPAN - 1) * end))

@@ -69,7 +69,7 @@ def calibrate_model(
         cases = {UNMAPPED: (fitted.profile, NULL)}
         for name, (_, rate) in STRATA.items() if mapped else ():
             profile = replace(fitted.profile, recombination=rate * fitted.profile.recombination)
-            cases[name] = profile, replace(NULL, cold=0)
+            cases[name] = profile, NULL._replace(cold=0.0)
         nulls.append(
             {
                 name: Null.fit(neutral_maxima(model, *case, tiles, (seed, _STREAM, number), threads))

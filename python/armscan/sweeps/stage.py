@@ -17,7 +17,7 @@ from armscan.sweeps.calibration import calibrate_model
 from armscan.sweeps.classes import read_examples, read_regions
 from armscan.sweeps.devices import require_extras, training_device
 from armscan.sweeps.evaluation import evaluate_model
-from armscan.sweeps.examples import CLASSES, Examples
+from armscan.sweeps.examples import CLASSES
 from armscan.sweeps.fitting import fit_populations
 from armscan.sweeps.model import Model
 from armscan.sweeps.recombination import GeneticMap
@@ -91,8 +91,8 @@ def write_shards(
     shards = range(plan.SHARDS) if shard is None else [shard]
     with output_directory(outdir) as folder:
         for number in tracked("Simulating", shards, len(shards)):
-            regions = simulating.simulate_shard(draw, number, simulations, seed, threads)
-            Examples.collect(regions, classes, folded).save(folder / f"shard-{number}.npz")
+            examples = simulating.simulate_shard(draw, number, simulations, seed, threads, classes, folded)
+            examples.save(folder / f"shard-{number}.npz")
     return Path(outdir)
 
 
