@@ -55,3 +55,10 @@ def bare_kernel(function: Function) -> Function:
     compiled: Any = kernel(function)
     compiled.targetoptions["_nrt"] = False
     return compiled
+
+
+def summing_kernel(function: Function) -> Function:
+    """A bare kernel whose sums may be taken in any order, and so many terms at a time."""
+    compiled: Any = bare_kernel(function)
+    compiled.targetoptions["fastmath"] = {"reassoc", "nsz", "contract"}
+    return compiled

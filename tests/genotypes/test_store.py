@@ -5,6 +5,7 @@ import pytest
 from support import vcfs
 
 from armscan.errors import InputError
+from armscan.genotypes import disk
 from armscan.genotypes import store as store_module
 from armscan.genotypes.arms import MIN_ARM_SNPS, Arm, batches_of
 from armscan.genotypes.ingest import ingest
@@ -16,6 +17,7 @@ def test_every_view_agrees_with_the_matrix(seed, tmp_path, monkeypatch):
     monkeypatch.setattr(store_module, "_BLOCK_CALLS", 500)
     monkeypatch.setattr(store_module, "_TAKEN_ROWS", 4)
     monkeypatch.setattr(store_module, "_GAP_BYTES", 60)
+    monkeypatch.setattr(disk, "_SEARCHED_ITEMS", 3)
     rng, samples = np.random.default_rng(seed), [5, 64, 70][seed % 3]
     path = vcfs.write_vcf(tmp_path / "calls.vcf", vcfs.random_records(rng, samples, 150), samples)
     store = vcfs.any_store([path], tmp_path / "store")
@@ -28,6 +30,10 @@ def test_every_view_agrees_with_the_matrix(seed, tmp_path, monkeypatch):
         rows = np.flatnonzero(rng.random(arm.snps) < 0.3)
         assert np.array_equal(store.take(arm, rows), calls[rows])
         assert store.calls(arm, 3, 3).shape == store.take(arm, []).shape == (0, samples)
+        position = store.sites(arm).position
+        assert np.array_equal(store.sites(arm, 2, 9).position, position[2:9])
+        wanted = [0, *position, *(position + 1)]
+        assert store.rows_before(arm, wanted) == np.searchsorted(position, wanted).tolist()
 
         chosen = np.flatnonzero(rng.random(samples) < 0.6)
         counts = store.counts(arm, chosen, 1)
@@ -42,6 +48,15 @@ def test_every_view_agrees_with_the_matrix(seed, tmp_path, monkeypatch):
     arms, positions = map(np.concatenate, zip(*store.positions(), strict=True))
     assert np.array_equal(positions, np.concatenate([store.sites(arm).position for arm in store.arms]))
     assert np.bincount(arms).tolist() == [arm.snps for arm in store.arms]
+    index = rng.integers(len(positions), size=30)
+    assert np.array_equal(store.sites_at(index).position, positions[index])
+    assert np.array_equal(store.calls_at(index), np.concatenate(list(map(store.calls, store.arms)))[index])
+
+
+def test_scattered_reads_of_a_file_cut_short_are_refused(tmp_path):
+    np.arange(100).tofile(tmp_path / "items")
+    with pytest.raises(InputError, match="cut short"):
+        disk.read_ranges(tmp_path / "items", np.dtype(int), np.array([0, 50, 98]), np.full(3, 4))
 
 
 def test_diploids_take_two_bits_a_call(tmp_path):

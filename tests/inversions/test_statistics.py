@@ -14,6 +14,7 @@ from armscan.inversions.axes import principal_components
 from armscan.inversions.boundaries import best_run, fit_ends, sharpness
 from armscan.inversions.dosage import allele_counts, centred, heterozygosity
 from armscan.inversions.equilibrium import hardy_weinberg_p
+from armscan.inversions.seeds import _score_partners
 from armscan.inversions.sketch import full_features, hashed_columns, hashed_features, heuristic_dimensions
 
 PLOIDIES = [1, 2, 4, [2, 4, 1] * 15]
@@ -58,6 +59,16 @@ def test_correlation_over_called_samples(missing):
         assert samples == np.count_nonzero(codes)
         expected = np.corrcoef(codes[codes > 0] & 15, axes[codes > 0].T)[0, 1:] ** 2
         np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_seeds_score_sums_its_distant_partners(seed):
+    rng, score = np.random.default_rng(seed), np.empty(70)
+    r, position = rng.normal(0, 0.25, (70, 70)).astype(np.float32), np.sort(rng.integers(1000, size=70))
+    far = rng.uniform(0, 400, 70)
+    _score_partners(r, position, far, 0.25, score)
+    partners = (r**2 > 0.25) & (abs(position[:, None] - position) >= far[:, None])
+    assert score == pytest.approx(((r**2 - 0.125) * partners).sum(1) * (partners.sum(1) >= 2), abs=1e-5)
 
 
 @pytest.mark.parametrize("samples", [20, 200, 20_000])

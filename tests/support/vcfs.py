@@ -209,7 +209,9 @@ def any_store(paths, folder, threads=1):
     cohort = choose_samples(headers, None)
     part = write_part(headers, cohort.samples, folder / "part", 0, 1, threads)
     (part.folder / "calls.bin").rename(folder / "calls.bin")
-    return write_store([part], cohort, lay_out(part.declared, part.contigs, None, None, None), None, folder)
+    return write_store(
+        [part], cohort, lay_out(part.declared, part.contigs, None, None, None), None, folder, threads
+    )
 
 
 def snps_of(store):

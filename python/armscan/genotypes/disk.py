@@ -1,11 +1,21 @@
 """Reading stretches of binary arrays, without mapping them: mapped pages would count as our memory."""
 
 import os
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numba import types
 
 from armscan.errors import InputError
+from armscan.jit import bare_kernel
+
+_pread: Any = types.ExternalFunction("pread", types.int64(types.int32, types.uintp, types.uintp, types.int64))
+# A search reads this many items at once, rather than halve them further.
+_SEARCHED_ITEMS = 2048
 
 
 def read_into(path: Path, descriptor: int, offset: int, target: np.ndarray) -> None:
@@ -46,9 +56,39 @@ def read_ranges(
     stops = np.r_[firsts[1:], len(starts)]
     bounds = np.r_[0, np.cumsum(ends[stops - 1] - starts[firsts])]
     items = np.empty(bounds[-1] + spare, dtype)
+    offsets, edges = starts[firsts] * items.itemsize, bounds * items.itemsize
     with path.open("rb", buffering=0) as handle:
-        for start, low, high in zip(
-            starts[firsts].tolist(), bounds.tolist(), bounds[1:].tolist(), strict=False
-        ):
-            read_into(path, handle.fileno(), start * items.itemsize, items[low:high])
+        whole = _read_all(handle.fileno(), offsets, edges, items.view(np.uint8))
+        for short in range(whole, len(offsets)):
+            read_into(path, handle.fileno(), offsets[short], items[bounds[short] : bounds[short + 1]])
     return items, starts + np.repeat(bounds[:-1] - starts[firsts], stops - firsts)
+
+
+@bare_kernel
+def _read_all(descriptor: int, offsets: np.ndarray, edges: np.ndarray, target: np.ndarray) -> int:
+    """Fill `target` between `edges` from `offsets`, without Python's lock. Stops at a read that is short."""
+    for read in range(len(offsets)):
+        size = edges[read + 1] - edges[read]
+        if _pread(descriptor, target[edges[read] :].ctypes.data, size, offsets[read]) != size:
+            return read
+    return len(offsets)
+
+
+def search_items(
+    path: Path, dtype: np.dtype, field: str, first: int, stop: int, values: Sequence[int]
+) -> list[int]:
+    """`np.searchsorted` for each of `values` in a rising field of items `first` to `stop`."""
+    with path.open("rb", buffering=0) as handle:
+
+        @cache
+        def read(start: int, count: int) -> np.ndarray:
+            items = np.empty(min(count, stop - start), dtype)
+            read_into(path, handle.fileno(), start * items.itemsize, items)
+            return items[field]
+
+        pages = range(first, stop, _SEARCHED_ITEMS)
+        starts = (pages[bisect_left(pages, value, 1, key=lambda at: read(at, 1)[0]) - 1] for value in values)
+        return [
+            start - first + bisect_left(read(start, _SEARCHED_ITEMS), value)
+            for start, value in zip(starts, values, strict=True)
+        ]

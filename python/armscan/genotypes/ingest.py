@@ -44,7 +44,7 @@ def ingest(
     with output_directory(outdir, STORE_FILES) as folder, tempfile.TemporaryDirectory(dir=folder) as scratch:
         part = write_part(headers, cohort.samples, Path(scratch), 0, 1, threads)
         (part.folder / "calls.bin").rename(folder / "calls.bin")
-        _merge([part], cohort, folder, arms, mask, callable, ancestral)
+        _merge([part], cohort, folder, arms, mask, callable, ancestral, threads)
     return Store.open(outdir)
 
 
@@ -96,7 +96,7 @@ def merge_parts(
             for part in opened:
                 with reading(part.folder), (part.folder / "calls.bin").open("rb") as own:
                     shutil.copyfileobj(own, calls, 1 << 20)
-        _merge(opened, cohort, folder, arms, mask, callable, ancestral)
+        _merge(opened, cohort, folder, arms, mask, callable, ancestral, threads=1)
     return Store.open(outdir)
 
 
@@ -118,6 +118,7 @@ def _merge(
     mask: str | Path | None,
     callable: str | Path | None,
     ancestral: str | Path | None,
+    threads: int | None,
 ) -> None:
     genome = lay_out(
         declared_contigs(part.declared for part in parts),
@@ -126,7 +127,9 @@ def _merge(
         mask,
         callable,
     )
-    store = write_store(parts, cohort, genome, None if ancestral is None else Path(ancestral), folder)
+    store = write_store(
+        parts, cohort, genome, None if ancestral is None else Path(ancestral), folder, threads
+    )
     if store.batches:
         return
     records = read_json(folder / "ingest.json")["records"]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -20,11 +19,25 @@ from armscan.genotypes.runs import RunReader
 from armscan.genotypes.samples import Cohort
 from armscan.genotypes.sorting import sorted_rows
 from armscan.genotypes.store import FORMAT_VERSION, SITE, WORD, Store, read_calls
+from armscan.parallel import ordered_map
 from armscan.tables import write_json
 
 _STEP_CALLS = 4 << 20
 # Below this share of SNPs with a known ancestral allele, folding all of them loses less than guessing.
 _POLARISED_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class _Found:
+    """The SNPs of some rows."""
+
+    sites: np.ndarray  # SITEs
+    joined: np.ndarray  # which of them were joined from several rows. Their offsets are into `words`
+    words: np.ndarray
+    arms: np.ndarray  # that they lie on
+    edges: np.ndarray  # (arms + 1,) each one's first site
+    skipped: np.ndarray
+    ploidy: np.ndarray
 
 
 @dataclass
@@ -38,9 +51,23 @@ class _Totals:
     lengths: np.ndarray  # (contigs,): the declared length, or the last record's end if that is further
     polarised: int = 0
 
+    def add(self, found: _Found) -> None:
+        arms, edges, position = found.arms, found.edges, found.sites["position"]
+        self.skipped += found.skipped
+        self.ploidy += found.ploidy
+        self.snps[arms] += np.diff(edges)
+        self.extent[arms, 0] = np.minimum(self.extent[arms, 0], position[edges[:-1]])
+        self.extent[arms, 1] = position[edges[1:] - 1]
+        self.polarised += int(np.count_nonzero(found.sites["ancestral"] >= 0))
+
 
 def write_store(
-    parts: Sequence[Part], cohort: Cohort, genome: Genome, fasta: Path | None, folder: Path
+    parts: Sequence[Part],
+    cohort: Cohort,
+    genome: Genome,
+    fasta: Path | None,
+    folder: Path,
+    threads: int | None,
 ) -> Store:
     """`folder` already holds calls.bin: the calls of the parts, end to end."""
     totals = _Totals(
@@ -57,13 +84,19 @@ def write_store(
         np.maximum.at(totals.lengths, runs["contig"], runs["high"])
     not_called = uncallable(rows, spans, totals.lengths)
     with (folder / "sites.bin").open("wb") as sites_file, (folder / "calls.bin").open("ab") as calls_file:
-        for group, keys in sorted_rows(rows, parts, list(genome.ranks)):
-            for step in _steps(keys, len(cohort.samples)):
-                sites = _snps(group[step], keys[step], genome, totals, calls_file)
-                if fasta:
-                    sites["ancestral"] = -1
-                totals.polarised += int((sites["ancestral"] >= 0).sum())
-                sites_file.write(sites.data)
+        steps = (
+            (group[step], keys[step])
+            for group, keys in sorted_rows(rows, parts, list(genome.ranks))
+            for step in _steps(keys, len(cohort.samples))
+        )
+        calls, samples = folder / "calls.bin", len(cohort.samples)
+        for found in ordered_map(lambda step: _snps(*step, genome, calls, samples), steps, threads):
+            if fasta:
+                found.sites["ancestral"] = -1
+            found.sites["offset"][found.joined] += calls_file.tell() // WORD.itemsize
+            calls_file.write(found.words.data)
+            sites_file.write(found.sites.view(np.uint8).data)
+            totals.add(found)
     contigs = np.arange(len(totals.lengths))
     whole = intervals.union(np.column_stack([genome_key(contigs, 1), genome_key(contigs, totals.lengths)]))
     excluded = intervals.union(genome.masked, not_called)
@@ -102,31 +135,28 @@ def _steps(keys: np.ndarray, samples: int) -> Iterator[slice]:
         first = stop
 
 
-def _snps(rows: np.ndarray, keys: np.ndarray, genome: Genome, totals: _Totals, calls: BinaryIO) -> np.ndarray:
-    """The SITEs that `rows` give. Those joined from several rows get new calls, at the end of `calls`."""
-    samples = totals.ploidy.shape[1]
+def _snps(rows: np.ndarray, keys: np.ndarray, genome: Genome, calls: Path, samples: int) -> _Found:
+    skipped, ploidy = (
+        np.zeros(len(records.REASONS), np.int64),
+        np.zeros((packing.MAX_PLOIDY + 1, samples), np.int64),
+    )
     arm = intervals.locate(genome.arms, keys)
     excluded = np.zeros(len(rows), np.uint8)
     excluded[intervals.locate(genome.masked, keys) >= 0] = records.MASKED
     excluded[arm < 0] = records.OUTSIDE_ARMS
     sites, site_rows = np.empty(len(rows), SITE), np.empty(len(rows), np.int64)
     spare = int((keys[1:] == keys[:-1]).sum()) * packing.longest_row(samples) + 2
-    words, offsets = read_calls(Path(calls.name), rows, samples, spare)
+    words, offsets = read_calls(calls, rows, samples, spare)
     scratch, read = (packing.code_buffer(samples), np.empty((4, samples), np.uint8)), len(words) - spare
-    count, end = join_sites(rows, offsets, words, excluded, *scratch, sites, site_rows, read, totals.skipped)
+    count, end = join_sites(rows, offsets, words, excluded, *scratch, sites, site_rows, read, skipped)
     sites, site_rows = sites[:count], site_rows[:count]
     offsets, arm = sites["offset"].copy(), arm[site_rows]
-    packing.tally_ploidy(words, offsets, sites["layout"].copy(), totals.ploidy)
-    sites["offset"] = np.where(
-        offsets < read, rows["offset"][site_rows], offsets - read + calls.tell() // WORD.itemsize
-    )
-    calls.write(words[read:end].data)
+    packing.tally_ploidy(words, offsets, sites["layout"].copy(), ploidy)
+    joined = np.flatnonzero(offsets >= read)
+    sites["offset"] = rows["offset"][site_rows]
+    sites["offset"][joined] = offsets[joined] - read
     edges = np.flatnonzero(np.diff(arm, prepend=-1, append=-1))
-    arms = arm[edges[:-1]]
-    totals.snps[arms] += np.diff(edges)
-    totals.extent[arms, 0] = np.minimum(totals.extent[arms, 0], sites["position"][edges[:-1]])
-    totals.extent[arms, 1] = sites["position"][edges[1:] - 1]
-    return sites
+    return _Found(sites, joined, words[read:end], arm[edges[:-1]], edges, skipped, ploidy)
 
 
 def _arm_columns(genome: Genome, totals: _Totals) -> list[list]:

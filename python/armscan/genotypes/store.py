@@ -18,7 +18,7 @@ import numpy as np
 from armscan.errors import InputError
 from armscan.genotypes import packing
 from armscan.genotypes.arms import Arm, batches_of
-from armscan.genotypes.disk import read_items, read_ranges
+from armscan.genotypes.disk import read_items, read_ranges, search_items
 from armscan.genotypes.names import match_contigs
 from armscan.genotypes.records import genome_key
 from armscan.tables import read_json
@@ -85,6 +85,10 @@ def read_calls(path: Path, rows: np.ndarray, samples: int, spare: int = 0) -> tu
     )
 
 
+def _as_sites(sites: np.ndarray) -> Sites:
+    return Sites(*(sites[field].copy() for field in ("position", "ref", "alt", "ancestral")))
+
+
 class Store:
     """A store's folder, opened for reading. Threads may share one.
 
@@ -112,9 +116,17 @@ class Store:
     def __fspath__(self) -> str:
         return str(self.path)
 
-    def sites(self, arm: Arm) -> Sites:
-        sites = self._sites(arm, 0, None)
-        return Sites(*(sites[field].copy() for field in ("position", "ref", "alt", "ancestral")))
+    def sites(self, arm: Arm, first: int = 0, stop: int | None = None) -> Sites:
+        return _as_sites(self._sites(arm, first, stop))
+
+    def sites_at(self, index: np.ndarray) -> Sites:
+        """The SNPs at `index`, which counts from the first arm's first."""
+        return _as_sites(np.concatenate([np.empty(0, SITE), *self._sites_at(index)]))
+
+    def rows_before(self, arm: Arm, positions: Sequence[int]) -> list[int]:
+        """How many of the arm's SNPs lie before each position."""
+        span = self._first_site[arm.index : arm.index + 2]
+        return search_items(self.path / "sites.bin", SITE, "position", span[0], span[1], positions)
 
     def positions(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield (arm index, position) of all SNPs in genome order, a few megabytes at a time."""
@@ -136,14 +148,15 @@ class Store:
         rows = np.asarray(rows, np.int64)
         if len(rows) and not 0 <= rows.min() <= rows.max() < arm.snps:
             raise IndexError(f"Arm {arm.name} has {arm.snps} SNPs.")
+        return self.calls_at(rows + self._first_site[arm.index])
+
+    def calls_at(self, index: np.ndarray) -> np.ndarray:
+        """(snps, samples) calls of the SNPs at `index`, which counts from the first arm's first."""
         samples = len(self.samples)
-        codes = packing.code_buffer(len(rows) * samples)
-        for first in range(0, len(rows), _TAKEN_ROWS):
-            wanted = rows[first : first + _TAKEN_ROWS] + self._first_site[arm.index]
-            gap = _GAP_BYTES // SITE.itemsize
-            around, places = read_ranges(self.path / "sites.bin", SITE, wanted, np.ones_like(wanted), gap)
-            packing.unpack_rows(*self._words(around.take(places)), samples, codes[first * samples :])
-        return self._matrix(codes, len(rows))
+        codes = packing.code_buffer(len(index) * samples)
+        for lot, sites in enumerate(self._sites_at(index)):
+            packing.unpack_rows(*self._words(sites), samples, codes[lot * _TAKEN_ROWS * samples :])
+        return self._matrix(codes, len(index))
 
     def blocks(self, arm: Arm, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
         """Yield (first row, calls), a few megabytes at a time."""
@@ -200,6 +213,12 @@ class Store:
         first, stop, _ = slice(first, stop).indices(arm.snps)
         origin = self._first_site[arm.index]
         return read_items(self.path / "sites.bin", SITE, origin + first, origin + stop)
+
+    def _sites_at(self, index: np.ndarray) -> Iterator[np.ndarray]:
+        for first in range(0, len(index), _TAKEN_ROWS):
+            wanted, gap = index[first : first + _TAKEN_ROWS], _GAP_BYTES // SITE.itemsize
+            around, places = read_ranges(self.path / "sites.bin", SITE, wanted, np.ones_like(wanted), gap)
+            yield around.take(places)
 
     def _words(self, sites: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The sites' words, with each row's offset and layout."""

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from armscan.inversions.dosage import block_rows, centred, is_called, row_squares
+from armscan.inversions.dosage import alt_frequency, block_rows, centred_call, row_squares
 from armscan.inversions.genome import Genome, Stretch
-from armscan.jit import kernel
+from armscan.jit import kernel, summing_kernel
 from armscan.parallel import ordered_map
 
 # A SNP called in fewer samples says nothing: any axis fits it.
 _MIN_CALLED = 8
+_BLOCK_SNPS = 1 << 15
 # The normal deviate of a two-sided p of 0.001.
 _CHANCE_DEVIATE = 3.29
 
@@ -25,29 +26,55 @@ def squared_correlation(calls: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray
 
     Returns float32 (snps, k) and (snps,).
     """
-    axes = (axes - axes.mean(0)).astype(np.float32)
-    values = centred(calls)
-    products = values @ axes
-    whole = np.einsum("ij,ij->j", axes, axes)
-    if calls.size and calls.min() > 15:
-        count, spread = np.full(len(calls), calls.shape[1], np.float32), whole
-    else:
-        sums = is_called(calls).astype(np.float32) @ np.c_[np.ones(len(axes), np.float32), axes, axes**2]
-        count = sums[:, 0]
-        total, squares = np.split(sums[:, 1:], 2, axis=1)
-        spread = squares - total**2 / np.maximum(count, 1)[:, None]
-        # Where the samples that set the axis apart are missing, the rest would only fit its noise.
-        spread = np.maximum(spread, whole * (count[:, None] / len(axes)) / 2)
-        products[count < _MIN_CALLED] = 0
-    r2 = products**2 / np.maximum(row_squares(values)[:, None] * spread, np.float32(1e-9))
-    return np.minimum(r2, 1, out=r2), count
+    axes = np.ascontiguousarray((axes - axes.mean(0)).T, np.float32)
+    r2, count = np.empty((len(calls), len(axes)), np.float32), np.empty(len(calls), np.float32)
+    calls, room = np.require(calls, requirements=["C", "W"]), np.empty(calls.shape[1], np.float32)
+    _correlate(calls, alt_frequency(calls), axes, row_squares(axes), room, r2, count)
+    return r2, count
+
+
+@summing_kernel
+def _correlate(
+    calls: np.ndarray,
+    frequency: np.ndarray,
+    axes: np.ndarray,
+    whole: np.ndarray,
+    values: np.ndarray,
+    r2: np.ndarray,
+    count: np.ndarray,
+) -> None:
+    samples, zero = calls.shape[1], np.float32(0)
+    for snp in range(len(calls)):
+        row, squares, called = calls[snp], zero, zero
+        for sample in range(samples):
+            values[sample] = centred_call(row[sample], frequency[snp])
+            squares += values[sample] * values[sample]
+            called += np.float32(row[sample] > 15)
+        count[snp] = called
+        for k in range(len(axes)):
+            axis, product, spread = axes[k], zero, whole[k]
+            for sample in range(samples):
+                product += values[sample] * axis[sample]
+            if called < samples:
+                total = seen = zero
+                for sample in range(samples):
+                    value = axis[sample] if row[sample] > 15 else zero
+                    total += value
+                    seen += value * value
+                # Where the samples that set the axis apart are missing, the rest would only fit its noise.
+                spread = max(
+                    seen - total * total / max(called, np.float32(1)),
+                    spread * called / np.float32(2 * samples),
+                )
+                product = product if called >= _MIN_CALLED else zero
+            r2[snp, k] = min(product * product / max(squares * spread, np.float32(1e-9)), np.float32(1))
 
 
 def associate(
     genome: Genome, stretch: Stretch, axes: np.ndarray, threads: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For every SNP of a stretch: r2 with the first axis, its -log10 p, and whether another fits better."""
-    rows, size = genome.rows(stretch), 2 * block_rows(genome.samples)
+    rows, size = genome.rows(stretch), min(16 * block_rows(genome.samples), _BLOCK_SNPS)
     r2, log10_p = np.empty((2, len(rows)), np.float32)
     claimed = np.zeros(len(rows), bool)
 

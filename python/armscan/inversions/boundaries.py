@@ -8,6 +8,7 @@ import numpy as np
 from armscan.inversions.association import chance_r2
 from armscan.inversions.dosage import quantile
 from armscan.inversions.karyotypes import peak_r2
+from armscan.jit import bare_kernel
 
 # SNPs are graded by r2, in shares of the best tags' r2. Weaker association is not counted, however
 # significant in a large cohort, as it reaches beyond the breakpoints.
@@ -27,12 +28,21 @@ class End:
 
 def best_run(gain: np.ndarray, within: slice | None = None) -> slice:
     """The run of consecutive rows with the highest sum, among those that overlap `within`."""
-    total = np.concatenate([[0], np.cumsum(gain, dtype=float)])
     first_stop, last_first = (1, len(gain) - 1) if within is None else (within.start + 1, within.stop - 1)
-    lowest = np.minimum.accumulate(total[:-1])
-    lowest[last_first:] = lowest[last_first]
-    stop = first_stop + int(np.argmax((total[1:] - lowest)[first_stop - 1 :]))
-    return slice(int(np.argmin(total[: min(stop - 1, last_first) + 1])), stop)
+    return slice(*_best_run(gain.astype(np.float32, copy=False), first_stop, last_first))
+
+
+@bare_kernel
+def _best_run(gain: np.ndarray, first_stop: int, last_first: int) -> tuple[int, int]:
+    total = lowest = 0.0
+    best, start, run = -np.inf, 0, (0, first_stop)
+    for row in range(len(gain)):
+        if total < lowest and row <= last_first:
+            lowest, start = total, row
+        total += gain[row]
+        if total - lowest > best and row + 1 >= first_stop:
+            best, run = total - lowest, (start, row + 1)
+    return run
 
 
 def fit_ends(
@@ -48,14 +58,18 @@ def fit_ends(
     grade = np.zeros(len(r2), np.uint8)
     for limit in limits:
         grade += r2 >= limit
-    everywhere = np.bincount(grade, minlength=len(limits) + 1)
+
+    def tally(grades: np.ndarray) -> np.ndarray:
+        return np.array([np.count_nonzero(grades == level) for level in range(len(limits) + 1)])
+
+    everywhere = tally(grade)
     unlinked = np.bincount(np.searchsorted(limits, outside_r2, side="right"), minlength=len(everywhere))
     run = rough
     for _ in range(4):
-        inside = np.bincount(grade[run], minlength=len(everywhere))
+        inside = tally(grade[run])
         outside = everywhere - inside + unlinked + 0.5
         outside = outside / outside.sum()
-        gain = np.log((inside + outside) / (inside.sum() + 1) / outside).astype(np.float32)[grade]
+        gain = np.log((inside + outside) / (inside.sum() + 1) / outside).astype(np.float32).take(grade)
         run, before = best_run(gain, run), run
         if run == before:
             break

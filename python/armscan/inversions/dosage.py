@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from armscan.jit import kernel
+from armscan.jit import bare_kernel
 
 # Cells of one working block: as float32 it stays in a core's cache.
 BLOCK_CELLS = 1 << 18
@@ -96,7 +96,7 @@ def quantile(values: np.ndarray, level: float) -> float:
     return float(np.partition(values, rank, axis=None)[rank]) if values.size else 0.0
 
 
-@kernel
+@bare_kernel
 def _count(calls: np.ndarray, alt: np.ndarray, called: np.ndarray) -> None:
     for snp in range(calls.shape[0]):
         row = calls[snp]
@@ -107,10 +107,15 @@ def _count(calls: np.ndarray, alt: np.ndarray, called: np.ndarray) -> None:
         alt[snp], called[snp] = low, high
 
 
-@kernel
+@bare_kernel
+def centred_call(call: int, frequency: np.float32) -> np.float32:
+    called = np.float32(call >> 4)
+    return (np.float32(call & 15) - frequency * called) / max(called, np.float32(1))
+
+
+@bare_kernel
 def _centre(calls: np.ndarray, frequency: np.ndarray, values: np.ndarray) -> None:
     for snp in range(calls.shape[0]):
         row, out, mean = calls[snp], values[snp], frequency[snp]
         for sample in range(len(row)):
-            called = np.float32(row[sample] >> 4)
-            out[sample] = (np.float32(row[sample] & 15) - mean * called) / max(called, np.float32(1))
+            out[sample] = centred_call(row[sample], mean)

@@ -26,7 +26,7 @@ from armscan.inversions.search import (
     tag_threshold,
 )
 from armscan.inversions.seeds import component_seeds
-from armscan.parallel import ordered_map
+from armscan.parallel import forked_map
 
 # Every other arm is tested for further pieces of an event at this many SNPs.
 _SCREENED_SNPS = 512
@@ -61,11 +61,33 @@ class Event:
 
     def shared(self, other: "Event") -> int:
         """Bases in both."""
+        if self._by_arm.keys().isdisjoint(other._by_arm.keys()):
+            return 0
         fewer, more = sorted((self, other), key=lambda event: len(event.pieces))
         return sum(piece.shared(theirs) for piece in fewer.pieces for theirs in more.on_arm(piece.arm))
 
     def likeness(self, other: "Event") -> float:
         return float(self.axis @ other.axis) ** 2
+
+
+class Neighbours:
+    """Events by their arms, so that each is compared with those near it, not with a whole genome's."""
+
+    def __init__(self, events: Sequence[Event] = ()) -> None:
+        self._events: dict[int, Event] = {}
+        self._on_arm: dict[int, set[int]] = defaultdict(set)
+        for number, event in enumerate(events):
+            self.put(number, event)
+
+    def put(self, number: int, event: Event) -> None:
+        self._events[number] = event
+        for piece in event.pieces:
+            self._on_arm[piece.arm].add(number)
+
+    def of(self, event: Event) -> list[Event]:
+        """Those that share an arm with `event`, in the order of their numbers."""
+        numbers = {number for piece in event.pieces for number in self._on_arm.get(piece.arm, ())}
+        return [self._events[number] for number in sorted(numbers)]
 
 
 def event_of(genome: Genome, candidate: Candidate, others: Sequence[Candidate] = ()) -> Event:
@@ -106,7 +128,7 @@ def gather_events(genome: Genome, candidates: Sequence[Candidate], threads: int)
     groups: list[list[Candidate]] = []
     leaders = np.zeros((len(ordered), len(genome.panel_samples)), np.float32)
     for candidate in ordered:
-        alike = np.flatnonzero(np.square(leaders[: len(groups)] @ candidate.axis) >= SAME_AXIS_R2)
+        alike = _alike(leaders[: len(groups)], candidate.axis)
         group = next((groups[n] for n in alike if groups[n][0].source == candidate.source), None)
         if group is None:
             leaders[len(groups)] = candidate.axis
@@ -114,19 +136,25 @@ def gather_events(genome: Genome, candidates: Sequence[Candidate], threads: int)
         else:
             group.append(candidate)
     events: list[Event] = []
-    for event in ordered_map(lambda group: event_of(genome, group[0], group[1:]), groups, threads):
+    axes, neighbours = np.zeros_like(leaders), Neighbours()
+    for event in forked_map(lambda group: event_of(genome, group[0], group[1:]), groups, threads):
         if not event.karyotypes.discrete or event.karyotypes.carriers < MIN_CARRIERS:
             continue
         # Karyotypes are less noisy than the search's axes, and may show two groups to be one after all.
-        twins = (
-            n for n, e in enumerate(events) if e.source == event.source and e.likeness(event) >= SAME_AXIS_R2
-        )
+        twins = (n for n in _alike(axes[: len(events)], event.axis) if events[n].source == event.source)
         if (twin := next(twins, None)) is not None:
             if not events[twin].shared(event):
                 events[twin] = replace(events[twin], pieces=joined([*events[twin].pieces, *event.pieces]))
-        elif not _follows_from(event, events):
+                neighbours.put(twin, events[twin])
+        elif not _follows_from(event, neighbours.of(event)):
+            axes[len(events)] = event.axis
+            neighbours.put(len(events), event)
             events.append(event)
     return events
+
+
+def _alike(axes: np.ndarray, axis: np.ndarray) -> list[int]:
+    return np.flatnonzero(np.square(axes @ axis) >= SAME_AXIS_R2).tolist()
 
 
 def _follows_from(event: Event, stronger: Sequence[Event]) -> bool:
@@ -159,7 +187,7 @@ def with_all_pieces(
     if not open_events or len(genome.arms) < 2:
         return list(events)
     axes = np.stack([events[number].axis for number in open_events], axis=1)
-    levels = [_tag_levels(genome, background, events[number]) for number in open_events]
+    levels = list(forked_map(lambda n: _tag_levels(genome, background, events[n]), open_events, threads))
     thresholds = np.array([threshold for threshold, _, _ in levels])
     needed = math.log(ODDS * len(genome.arms) * len(open_events))
 
@@ -182,7 +210,7 @@ def with_all_pieces(
         return found
 
     added: list[list[Stretch]] = [[] for _ in events]
-    for hits in ordered_map(screen, _screened_snps(genome), threads):
+    for hits in forked_map(screen, _screened_snps(genome), threads):
         for number, stretch in hits:
             if not events[number].on_arm(stretch.arm):
                 added[number].append(stretch)
@@ -200,9 +228,8 @@ def _tag_levels(genome: Genome, background: Background, event: Event) -> tuple[f
     """The r2 that makes a tag, and the share of SNPs that reach it by chance and inside the event."""
     axis = event.axis[:, None]
     peak = peak_r2(squared_correlation(genome.panel_calls(event.tags), axis)[0][:, 0])
-    null_r2 = squared_correlation(background.calls, event.axis[shuffled_samples(len(axis), genome.random())])[
-        0
-    ]
+    shuffled = event.axis[shuffled_samples(len(axis), genome.random())]
+    null_r2 = squared_correlation(background.calls, shuffled)[0]
     threshold = tag_threshold(peak, len(axis), null_r2)
     inside = squared_correlation(genome.panel_calls(genome.spread(event.pieces[:1], 1024)), axis)[0]
     return threshold, chance_rate(null_r2, threshold), float(np.mean(inside >= threshold))

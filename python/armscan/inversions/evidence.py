@@ -89,7 +89,7 @@ class Evidence:
 def examine(
     genome: Genome, background: Background, event: Event, events: Sequence[Event], threads: int
 ) -> Evidence:
-    """`events` are all the cohort's, since a neighbour's tags must not be taken for this one's."""
+    """`events` are all those on its arms, since a neighbour's tags must not be taken for this one's."""
     panel = genome.panel_samples
     contigs = len({genome.arms[piece.arm].chrom for piece in event.pieces})
     others = [other for other in events if other.source != "missing" and other.likeness(event) < SAME_AXIS_R2]
@@ -236,8 +236,7 @@ def _piece(
     """Associations around a stretch. Its ends are fitted if `unlinked` SNPs' r2 is given, and else kept."""
     around = stretch.widened(max(stretch.span, float(background.min_span(0.5))))
     rows = genome.rows(around)
-    # A copy, since a view would keep the whole arm in memory for each piece.
-    position = genome.positions(stretch.arm)[rows.start : rows.stop].copy()
+    position = genome.store.sites(genome.arms[stretch.arm], rows.start, rows.stop).position
     near = [other for other in others if any(piece.shared(around) for piece in other.on_arm(stretch.arm))]
     axes = np.stack([e.karyotypes.share for e in (event, *near)], axis=1)
     r2, log10_p, claimed = associate(genome, around, axes, threads)

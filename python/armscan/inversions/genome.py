@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -47,36 +47,30 @@ class Genome:
         self.offsets = np.cumsum([0, *(arm.snps for arm in self.arms)])
         self.snps = int(self.offsets[-1])
         self.panel_samples = np.sort(self.random().permutation(self.samples)[:PANEL_SAMPLES])
-        self.sites = lru_cache(maxsize=4)(lambda arm: store.sites(store.arms[arm]))
 
     def random(self) -> np.random.Generator:
         """A fresh generator, so that no draw depends on the order of work."""
         return np.random.default_rng(self.seed)
 
-    def positions(self, arm: int) -> np.ndarray:
-        return self.sites(arm).position
-
     def whole(self, arm: int) -> Stretch:
-        position = self.positions(arm)
-        return Stretch(arm, int(position[0]), int(position[-1]))
+        """From the arm's first SNP to its last."""
+        return Stretch(arm, *self._extents[arm].tolist())
+
+    @cached_property
+    def _extents(self) -> np.ndarray:
+        return self.position_of(np.column_stack([self.offsets[:-1], self.offsets[1:] - 1]).ravel()).reshape(
+            -1, 2
+        )
 
     def rows(self, stretch: Stretch) -> range:
         """Rows of its arm that a stretch holds."""
-        first, stop = np.searchsorted(self.positions(stretch.arm), [stretch.start, stretch.end + 1])
-        return range(first, stop)
+        return range(*self.store.rows_before(self.arms[stretch.arm], [stretch.start, stretch.end + 1]))
 
     def arm_of(self, index: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.offsets, index, side="right") - 1
 
-    def by_arm(self, index: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """Each arm that `index` touches, with its rows."""
-        arms, firsts = np.unique(self.arm_of(index), return_index=True)
-        for arm, part in zip(arms.tolist(), np.split(index, firsts[1:]), strict=False):
-            yield arm, part - self.offsets[arm]
-
     def position_of(self, index: np.ndarray) -> np.ndarray:
-        parts = [self.positions(arm)[rows] for arm, rows in self.by_arm(index)]
-        return np.concatenate([np.empty(0, np.int64), *parts])
+        return self.store.sites_at(index).position
 
     def coordinate(self, index: np.ndarray) -> np.ndarray:
         """Bases from the first SNP, with the parts on different arms laid end to end."""
@@ -96,8 +90,7 @@ class Genome:
         """Calls of every sample, a block of SNPs at a time."""
         size = 4 * block_rows(self.samples)
         for first in range(0, len(index), size):
-            parts = self.by_arm(index[first : first + size])
-            yield np.concatenate([self.store.take(self.arms[arm], rows) for arm, rows in parts])
+            yield self.store.calls_at(index[first : first + size])
 
     def calls(self, index: np.ndarray) -> np.ndarray:
         """uint8 (snps, samples)."""

@@ -40,7 +40,7 @@ def parse_regions(regions: Sequence[str], store: str | Path | Store) -> list[Reg
             )
         chrom = store.match_contigs([match[1]], f"--region {text}")[match[1]]
         arms = [arm for arm in store.arms if arm.chrom == chrom]
-        snps = [int(np.ptp(np.searchsorted(store.sites(arm).position, [start, end + 1]))) for arm in arms]
+        snps = [int(np.ptp(store.rows_before(arm, [start, end + 1]))) for arm in arms]
         if sum(snps) < _MIN_SNPS:
             raise InputError(
                 f"--region {text} holds {sum(snps)} SNPs, and genotyping needs {_MIN_SNPS} or more. "

@@ -189,12 +189,14 @@ def _frequencies(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
 
 def _tags(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
     piece, arm = row.piece, genome.arms[row.piece.arm]
-    rows = piece.first - genome.offsets[piece.arm] + row.best
-    sites = genome.sites(piece.arm)
-    follows = centred(genome.store.take(arm, rows)) @ unit(row.finding.evidence.event.karyotypes.share) > 0
-    for site, r2, alt_is_rarer in zip(rows, piece.r2[row.best].tolist(), follows, strict=True):
+    sites, calls = (
+        genome.store.sites_at(piece.first + row.best),
+        genome.store.calls_at(piece.first + row.best),
+    )
+    follows = centred(calls) @ unit(row.finding.evidence.event.karyotypes.share) > 0
+    for site, r2 in enumerate(piece.r2[row.best].tolist()):
         ref, alt = chr(sites.ref[site]), chr(sites.alt[site])
-        yield row.id, arm.chrom, sites.position[site], ref, alt, round(r2, 4), alt if alt_is_rarer else ref
+        yield row.id, arm.chrom, sites.position[site], ref, alt, round(r2, 4), alt if follows[site] else ref
 
 
 def _ld(genome: Genome, row: _Row) -> dict[str, np.ndarray]:

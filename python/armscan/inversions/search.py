@@ -131,9 +131,8 @@ def _haplotypes(panel: Panel, background: Background, random: np.random.Generato
 
 
 def _repeats(rows: slice, axis: np.ndarray, known: list[_Haplotype]) -> bool:
-    return any(
-        _overlap(rows, other.rows) > 0.8 and (axis @ other.axis) ** 2 > SAME_AXIS_R2 for other in known
-    )
+    near = (other for other in known if other.rows.start < rows.stop and rows.start < other.rows.stop)
+    return any(_overlap(rows, other.rows) > 0.8 and (axis @ other.axis) ** 2 > SAME_AXIS_R2 for other in near)
 
 
 def _overlap(rows: slice, other: slice) -> float:

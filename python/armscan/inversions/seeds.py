@@ -7,6 +7,7 @@ import numpy as np
 from armscan.inversions.association import chance_r2
 from armscan.inversions.axes import outstanding_axes
 from armscan.inversions.dosage import evenly, unit
+from armscan.jit import summing_kernel
 
 # Each window compares this many SNPs pair by pair. Wider windows take every 4th, 16th, ... SNP.
 _WINDOW, _SCALE_STEP = 256, 4
@@ -45,21 +46,34 @@ def _window_seeds(
 ) -> list[Seed]:
     if len(rows) < 3 or position[-1] - position[0] < far.min():
         return []
-    correlation = values @ values.T
-    snp, partner = np.divmod(np.flatnonzero(np.abs(correlation) > np.sqrt(floor)), len(rows))
-    r = correlation[snp, partner]
-    distant = np.abs(position[snp] - position[partner]) >= far[snp]
-    score = np.bincount(snp[distant], r[distant] ** 2 - floor / 2, len(rows))
-    score[np.bincount(snp[distant], minlength=len(rows)) < 2] = 0
+    # Without the copy numpy fills half the matrix and mirrors it, which takes longer than all of it.
+    correlation, score = values @ values.T.copy(), np.empty(len(rows))
+    _score_partners(correlation, position, far.astype(float), floor, score)
     seeds: list[Seed] = []
-    while len(seeds) < _SEEDS_PER_WINDOW and score.max() > 0:
-        best = int(score.argmax())
-        linked, weight = partner[snp == best], r[snp == best]
+    while len(seeds) < _SEEDS_PER_WINDOW and score[best := int(score.argmax())] > 0:
+        linked = np.flatnonzero(np.square(correlation[best]) > np.float32(floor))
+        weight, distant = correlation[best, linked], np.abs(position[linked] - position[best]) >= far[best]
         axis = unit(weight**3 @ values[linked])
         seeds.append(Seed(axis, slice(int(rows[linked[0]]), int(rows[linked[-1]]) + 1), float(score[best])))
-        score[linked[weight**2 > weight[distant[snp == best]].max() ** 2 / 2]] = 0
+        score[linked[weight**2 > weight[distant].max() ** 2 / 2]] = 0
         score[best] = 0
     return seeds
+
+
+@summing_kernel
+def _score_partners(
+    correlation: np.ndarray, position: np.ndarray, far: np.ndarray, floor: float, score: np.ndarray
+) -> None:
+    """Each SNP's summed r2 with distant SNPs, less half the `floor` that they must pass; 0 without two."""
+    least = np.float32(floor)
+    for snp in range(len(position)):
+        row, total, partners = correlation[snp], np.float32(0), 0
+        for other in range(len(position)):
+            r2 = row[other] * row[other]
+            linked = (r2 > least) & (abs(position[other] - position[snp]) >= far[snp])
+            total += r2 if linked else np.float32(0)
+            partners += linked
+        score[snp] = total - partners * floor / 2 if partners >= 2 else 0
 
 
 def component_seeds(values: np.ndarray) -> list[Seed]:

@@ -13,7 +13,13 @@ from armscan.errors import InputError
 from armscan.genotypes.store import Arm, Store
 from armscan.inversions.asaph import AsaphOptions, scan_arm
 from armscan.inversions.background import DOMINANT_SPAN, Background, survey
-from armscan.inversions.events import event_of, gather_events, scattered_candidates, with_all_pieces
+from armscan.inversions.events import (
+    Neighbours,
+    event_of,
+    gather_events,
+    scattered_candidates,
+    with_all_pieces,
+)
 from armscan.inversions.evidence import examine
 from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
 from armscan.inversions.listing import listed
@@ -23,7 +29,7 @@ from armscan.inversions.results import write_findings, write_genome_pca
 from armscan.inversions.search import Candidate, search_arm, why_not_searched
 from armscan.inversions.verdict import judge
 from armscan.outputs import output_directory
-from armscan.parallel import ordered_map, thread_count
+from armscan.parallel import forked_map, thread_count
 from armscan.progress import tracked
 from armscan.tables import write_json
 
@@ -130,7 +136,7 @@ def _search(
 
     if genome.samples < MIN_SAMPLES // 2:
         return []
-    found = tracked("Searching for inversions", ordered_map(search, arms, threads), len(arms))
+    found = tracked("Searching for inversions", forked_map(search, arms, threads), len(arms))
     return [candidate for candidates in found for candidate in candidates]
 
 
@@ -140,7 +146,7 @@ def _asaph(folder: Path, genome: Genome, arm: Arm, options: AsaphOptions) -> lis
     np.savez(
         folder / "asaph" / f"arm{arm.index}.npz",
         chrom=arm.chrom,
-        position=genome.positions(arm.index),
+        position=genome.store.sites(arm).position,
         log10_p=-np.log10(np.maximum(scan.p_value, np.finfo(float).tiny)).astype(np.float32),
         significant=scan.significant,
         components=scan.components,
@@ -168,14 +174,11 @@ def _conclude(
             searched = ~np.isin(np.arange(len(genome.arms)), list(skipped))
             candidates = candidates + scattered_candidates(genome, background, searched)
         events = with_all_pieces(genome, background, gather_events(genome, candidates, threads), threads)
-    rivals = list(events)
+    rivals = Neighbours(events)
     events += [region_event(genome, background, region) for region in regions]
     inner = max(1, threads // max(len(events), 1))
-    # Arm by arm, so that each arm's positions are read once.
-    order = sorted(range(len(events)), key=lambda k: events[k].pieces[0].arm)
-    examined = ordered_map(lambda k: examine(genome, background, events[k], rivals, inner), order, threads)
-    judged = dict(zip(order, map(judge, tracked("Judging inversions", examined, len(events))), strict=True))
-    findings = [judged[k] for k in range(len(events))]
+    examined = forked_map(lambda e: examine(genome, background, e, rivals.of(e), inner), events, threads)
+    findings = [judge(evidence) for evidence in tracked("Judging inversions", examined, len(events))]
     findings = listed(genome, background, findings)
     write_findings(folder, genome, findings)
     document = {

@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from armscan.report import drawing
-from armscan.report.chart import THIRD, Axis, Chart, Figure, axis, category_axis, keys, position_axis
+from armscan.report.chart import THIRD, Axis, Chart, Figure, axis, category_axis, keys, position_axis, thinned
 from armscan.report.drawing import BLUE, GREY, INK, LIGHT_GREY, SERIES, Drawing, Picture, Text, shortened
 from armscan.report.results import Candidate, number
 from armscan.tables import NA, read_table
 
 _MOST_POPULATIONS = 60
+# Several times as many as the figure has room to show.
+_MOST_DOTS = 400_000
 # From no LD to full LD, falling steadily in lightness.
 _LD_COLOURS = np.array([(255, 255, 255), (158, 202, 225), (33, 113, 181), (8, 29, 88)])
 _UNDEFINED_LD = (235, 235, 235)
@@ -52,6 +54,8 @@ def associations(folder: Path, candidate: Candidate) -> tuple[np.ndarray, np.nda
 
 def _association(folder: Path, candidate: Candidate) -> Figure:
     position, r2 = associations(folder, candidate)
+    shown = thinned(r2, _MOST_DOTS)
+    position, r2 = position[shown], r2[shown]
     x = position_axis(
         candidate.chrom, position.min(initial=candidate.start), position.max(initial=candidate.end), 10
     )

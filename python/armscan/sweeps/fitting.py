@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from armscan.genotypes.store import Store
-from armscan.parallel import ordered_map
+from armscan.parallel import forked_map, ordered_map
 from armscan.progress import tracked
 from armscan.simulation.demography import read_history
 from armscan.simulation.fit import WINDOW, fit_profile, window_spacing
@@ -114,7 +114,7 @@ def fit_populations(
             fit = replace(fit, warnings=(warning,))
         return replace(fit, not_scanned=(*fit.not_scanned, *never))
 
-    return tracked("Fitting", ordered_map(fit_one, store.populations, threads), len(store.populations))
+    return tracked("Fitting", forked_map(fit_one, list(store.populations), threads), len(store.populations))
 
 
 def unscanned(store: Store, piece: Piece, reason: str) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def cut_arms(store: Store, inversions: Sequence[Inversion]) -> dict[tuple[int, .
         here = by_chrom.get(arm.chrom, [])
         ends = {end for _, v in here for end in (v.start, v.end + 1) if arm.start < end <= arm.end}
         edges = sorted({arm.start, arm.end + 1, *ends})
-        rows = np.searchsorted(store.sites(arm).position, edges).tolist() if ends else [0, arm.snps]
+        rows = store.rows_before(arm, edges) if ends else [0, arm.snps]
         for (start, end), (first, stop) in zip(pairwise(edges), pairwise(rows), strict=True):
             inside = tuple(number for number, v in here if v.start <= start <= v.end)
             if stop > first:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from armscan.genotypes.store import Counts, Sites, Store
+from armscan.genotypes.store import Counts, Store
 from armscan.simulation.damage import Damage
 from armscan.simulation.snps import Sampling, Snps, varies
 from armscan.sweeps.groups import Piece
@@ -41,11 +41,13 @@ class Census:
     fewest_called: float  # alleles, for a site to be used
 
 
-def count_piece(store: Store, piece: Piece, samples: Sequence[int], sites: Sites | None = None) -> Counted:
-    arm, rows = store.arms[piece.arm], slice(piece.first, piece.stop)
-    sites = sites or store.sites(arm)
-    counts = store.counts(arm, samples, piece.first, piece.stop)
-    position, ancestral = sites.position[rows].copy(), sites.ancestral[rows]
+def count_piece(store: Store, piece: Piece, samples: Sequence[int]) -> Counted:
+    arm = store.arms[piece.arm]
+    sites, counts = (
+        store.sites(arm, piece.first, piece.stop),
+        store.counts(arm, samples, piece.first, piece.stop),
+    )
+    position, ancestral = sites.position, sites.ancestral
     excluded = store.excluded(arm.chrom)
     lost = np.append(0, np.cumsum(excluded[:, 1] - excluded[:, 0] + 1))
     derived = np.where(ancestral == 1, counts.called - counts.alt, counts.alt)
@@ -63,12 +65,7 @@ def count_sample(store: Store, pieces: Sequence[Piece], samples: Sequence[int], 
         for first in range(piece.first, piece.stop, length)
     ]
     every = max(1, round(sum(map(len, pieces)) / sites))
-    counted, arm, arm_sites = [], None, None
-    for stretch in stretches[::every]:
-        if stretch.arm != arm:
-            arm, arm_sites = stretch.arm, store.sites(store.arms[stretch.arm])
-        counted.append(count_piece(store, stretch, samples, arm_sites))
-    return counted
+    return [count_piece(store, stretch, samples) for stretch in stretches[::every]]
 
 
 def inbreeding_of(counted: Sequence[Counted], ploidy: np.ndarray) -> float:
