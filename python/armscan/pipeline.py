@@ -11,7 +11,7 @@ from armscan.installation import check_installation
 from armscan.inversions.stage import call_inversions
 from armscan.outputs import check_output, scratch_directory
 from armscan.parallel import thread_count
-from armscan.report.genes import check_genes
+from armscan.report.genes import read_genes
 from armscan.report.stage import RESULT_FILES, check_options, report
 from armscan.sweeps.architecture import Architecture
 from armscan.tables import read_json
@@ -66,8 +66,7 @@ def run(
         work = scratch if workdir is None else Path(workdir)
         store, inversions = work / "store", work / "inversions"
         ingest(inputs, store, **cohort, threads=threads)
-        if genes is not None:
-            check_genes(genes, store)
+        annotation = None if genes is None else read_genes(genes, store)
         call_inversions(store, inversions, regions=regions, seed=seed, threads=threads)
         fit, scans = None, []
         if only != "inversions":
@@ -90,7 +89,7 @@ def run(
             inversions=inversions,
             fit=fit,
             scans=scans,
-            genes=genes,
+            genes=annotation,
             fdr=fdr,
             only=only,
             options=options,

@@ -15,8 +15,9 @@ def advance(task: str, done: float, total: float) -> None:
 
 
 def tracked(task: str, items: Iterable[Item], total: int) -> Iterator[Item]:
-    """Yield `items`, advancing `task` after each."""
+    """Yield `items`, advancing `task` by steps of about a thousandth."""
     advance(task, 0, total)
     for done, item in enumerate(items, 1):
         yield item
-        advance(task, done, total)
+        if done % (total // 1000 + 1) == 0 or done == total:
+            advance(task, done, total)

@@ -46,6 +46,8 @@ def _text(value: str) -> str:
 
 def plain(value: Any) -> Any:
     """`value` in JSON's own types, with None for what is not a finite number."""
+    if type(value) in (str, int):
+        return value
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

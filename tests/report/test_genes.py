@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from armscan.errors import InputError
-from armscan.report.genes import check_genes, read_genes
+from armscan.report.genes import read_genes
 
 GFF = """##gff-version 3
 10\t.\tchromosome\t1\t9000\t.\t.\t.\tID=chromosome:10
@@ -50,4 +50,4 @@ def test_annotations(data, stages, tmp_path):
 def test_unusable_annotations(text, cause, stages, tmp_path):
     (tmp_path / "genes").write_text(text)
     with pytest.raises(InputError, match=cause):
-        check_genes(tmp_path / "genes", stages["store"])
+        read_genes(tmp_path / "genes", stages["store"])

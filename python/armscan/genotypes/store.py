@@ -191,6 +191,20 @@ class Store:
         first, stop = np.searchsorted(starts, [origin, genome_key(ranks[chrom] + 1, 0)])
         return np.column_stack([starts[first:stop], ends[first:stop]]) - origin
 
+    def excluded_before(self, chrom: str, position: np.ndarray) -> np.ndarray:
+        """The bases of `excluded` stretches that end before each position."""
+        if not self.has_exclusions:
+            return np.zeros_like(position)
+        ranks, _, ends = self._excluded
+        origin = genome_key(ranks[chrom], 0)
+        total = self._excluded_bases
+        return total[np.searchsorted(ends, origin + position)] - total[np.searchsorted(ends, origin)]
+
+    @cached_property
+    def _excluded_bases(self) -> np.ndarray:
+        _, starts, ends = self._excluded
+        return np.append(0, np.cumsum(ends - starts + 1))
+
     @property
     def has_exclusions(self) -> bool:
         return len(self._excluded[1]) > 0

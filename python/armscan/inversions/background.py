@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,6 +47,11 @@ class Background:
             ends = [_key(stretch.arm, max(stretch.start, 0)), _key(stretch.arm, stretch.end + 1)]
             free[slice(*np.searchsorted(self.key, ends))] = False
         return free
+
+    @cached_property
+    def shortest(self) -> float:
+        """Bases that the commonest, oldest inversion must span to stand out."""
+        return DOMINANT_SPAN * float(self.min_span(0.5))
 
     def min_span(self, frequency: np.ndarray | float) -> np.ndarray:
         """Bases that a haplotype of this frequency must span to stand out.

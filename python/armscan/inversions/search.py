@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscan.inversions.association import chance_r2
-from armscan.inversions.background import DOMINANT_SPAN, Background, luck
+from armscan.inversions.background import Background, luck
 from armscan.inversions.boundaries import best_run
 from armscan.inversions.dosage import alt_frequency, centred, evenly, is_called, quantile, unit, unit_rows
 from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
@@ -74,7 +74,7 @@ def why_not_searched(genome: Genome, background: Background, arm: int) -> str | 
     found = genome.arms[arm]
     if found.snps < MIN_ARM_SNPS:
         return f"fewer than {MIN_ARM_SNPS} SNPs"
-    if found.end - found.start < DOMINANT_SPAN * background.min_span(0.5):
+    if found.end - found.start < background.shortest:
         return "too short for an inversion to stand out from ordinary LD"
     return None
 
@@ -213,9 +213,9 @@ def _grow(panel: Panel, background: Background, seed: Seed, shuffles: np.ndarray
         span = panel.position[rows.stop - 1] - panel.position[rows.start]
         # 1 for one carrier, and about k for k of many. A component of noise often rests on a sample or two.
         carriers = 1 / float(np.sum(axis**4))
-        needed = background.min_span(float(share.mean()))
+        needed = float(background.min_span(float(share.mean())))
         if is_old(int(is_tag[run].sum()), run.stop - run.start, carriers):
-            needed = background.min_span(0.5) * DOMINANT_SPAN
+            needed = background.shortest
         needed *= luck(2 * carriers)
         if span < needed / 2 or (_overlap(rows, before) > 0.9 and (axis @ last) ** 2 > 0.98):
             break

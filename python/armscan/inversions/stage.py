@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from armscan.errors import InputError
 from armscan.genotypes.store import Arm, Store
 from armscan.inversions.asaph import AsaphOptions, scan_arm
-from armscan.inversions.background import DOMINANT_SPAN, Background, survey
+from armscan.inversions.background import Background, survey
 from armscan.inversions.events import (
     Neighbours,
     event_of,
@@ -186,7 +186,7 @@ def _conclude(
         "method": options["method"],
         "options": options | {"regions": [region.text for region in regions]},
         "ordinary_ld_bases": round(background.reach),
-        "shortest_callable_bases": round(DOMINANT_SPAN * float(background.min_span(0.5))),
+        "shortest_callable_bases": round(background.shortest),
         "pca_variance": write_genome_pca(folder, genome, background).round(6),
         "warnings": _warnings(genome, skipped),
         "not_scanned": [

@@ -54,11 +54,6 @@ class Annotation:
         return sorted(found, key=lambda g: (g.distance(nearest), abs(g.start + g.end - 2 * nearest), g.name))
 
 
-def check_genes(path: str | Path, store: Store | str | Path) -> None:
-    """Raise InputError now for an annotation that the report would refuse."""
-    read_genes(path, store)
-
-
 def read_genes(path: str | Path, store: Store | str | Path) -> Annotation:
     path = Path(path)
     genes = _collect(path, ("gene",)) or _collect(path, _PARTS)

@@ -8,7 +8,7 @@ from armscan.errors import InputError
 from armscan.genotypes.store import Store
 from armscan.outputs import output_directory
 from armscan.report import exports
-from armscan.report.genes import read_genes
+from armscan.report.genes import Annotation, read_genes
 from armscan.report.page import write_page
 from armscan.report.results import load_results
 from armscan.report.summary import summarise
@@ -34,7 +34,7 @@ def report(
     inversions: str | Path | None = None,
     fit: str | Path | None = None,
     scans: Sequence[str | Path] = (),
-    genes: str | Path | None = None,
+    genes: str | Path | Annotation | None = None,
     fdr: float = 0.05,
     only: str | None = None,
     options: dict[str, Any] | None = None,
@@ -51,7 +51,7 @@ def report(
         None if inversions is None else Path(inversions),
         None if fit is None else Path(fit),
         [Path(folder) for folder in scans],
-        None if genes is None else read_genes(genes, store),
+        genes if genes is None or isinstance(genes, Annotation) else read_genes(genes, store),
         fdr,
         only,
     )

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from armscan.sweeps.architecture import Architecture
 from armscan.sweeps.examples import Examples
-from armscan.sweeps.features import features
+from armscan.sweeps.features import COMPANY_SNPS, features
 
 IGNORED = -1
 # The wide network learns from stretches of these lengths, so that it meets arm ends and short scaffolds.
@@ -18,6 +18,7 @@ TRAINED_EVERY = 4
 SMALLEST_CORE = 32
 # Augmented windows move by up to this many SNPs: one step of FAST-NN's trunk, so its pools pair SNPs anew.
 SHIFT = 8
+_PART_SNPS = 1 << 14
 
 # Inputs (batch, channels, snps), and the class at each output (batch, positions).
 Batch = tuple[np.ndarray, np.ndarray]
@@ -30,13 +31,23 @@ def _mirrored(inputs: np.ndarray) -> np.ndarray:
     return inputs
 
 
+def _inputs(examples: Examples, architecture: Architecture) -> np.ndarray:
+    """The features of all regions end to end, made a part at a time so that the work stays in cache."""
+    spacing = examples.spacing.astype(np.float32).repeat(np.diff(examples.offsets))
+    inputs = np.empty((len(architecture.inputs), len(spacing)), np.float32)
+    for start in range(0, len(spacing), _PART_SNPS):
+        around = slice(max(0, start - COMPANY_SNPS), start + _PART_SNPS + COMPANY_SNPS)
+        part = features(examples.rows[:, around], architecture, spacing[around])
+        inputs[:, start : start + _PART_SNPS] = part[:, start - around.start :][:, :_PART_SNPS]
+    return inputs
+
+
 class Batches:
     def __init__(
         self, examples: Examples, architecture: Architecture, size: int, augmented: bool = False
     ) -> None:
         self.examples, self.architecture, self.size, self.augmented = examples, architecture, size, augmented
-        spacing = examples.spacing.astype(np.float32).repeat(np.diff(examples.offsets))
-        self.inputs = features(examples.rows, architecture, spacing)
+        self.inputs = _inputs(examples, architecture)
         self.targets = self._dense_targets() if architecture.wide else examples.labels
 
     def __len__(self) -> int:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from armscan.sweeps.recombination import STRATA, UNMAPPED
 
 # Simulated tiles: some for each real one, since more tests need smaller p-values, within these limits.
 NULL_TILES_PER_TEST, NULL_TILES = 16, (2048, 32_768)
-POWER_SWEEPS = 50
+POWER_SWEEPS, _POWER_LOT = 50, 10
 _CHAIN_REGIONS = 16
 # Keeps these simulations apart from training's, whatever the seeds.
 _STREAM = 2
@@ -78,13 +79,17 @@ def calibrate_model(
         )
     profile = fit.groups[0].profile
 
-    def peaks(kind: str) -> list[float]:
-        rng = np.random.default_rng([seed, _STREAM + 1, SWEEP_KINDS.index(kind)])
-        regions = (draw_region(profile, NULL, kind, rng).snps for _ in range(POWER_SWEEPS))
+    def peaks(lot: tuple[str, int]) -> list[float]:
+        kind, first = lot
+        rng = np.random.default_rng([seed, _STREAM + 1, SWEEP_KINDS.index(kind), first])
+        regions = [draw_region(profile, NULL, kind, rng).snps for _ in range(_POWER_LOT)]
         scored = (snps for snps in regions if len(snps) >= model.architecture.window)
         return [round(float(model.track(compact(snps), profile.spacing).score.max()), 3) for snps in scored]
 
-    sweeps = dict(zip(SWEEP_KINDS, ordered_map(peaks, SWEEP_KINDS, threads), strict=True))
+    lots = list(product(SWEEP_KINDS, range(0, POWER_SWEEPS, _POWER_LOT)))
+    sweeps: dict[str, list[float]] = {kind: [] for kind in SWEEP_KINDS}
+    for (kind, _), scores in zip(lots, ordered_map(peaks, lots, threads), strict=True):
+        sweeps[kind] += scores
     simulated = resemblance(_neutral_chain(profile, NULL, [seed, _STREAM + 2]), profile)
     return Calibration(_digest(fit, mapped), nulls, sweeps, simulated)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from armscan.genotypes.store import Store
-from armscan.parallel import forked_map, ordered_map
+from armscan.parallel import forked_map
 from armscan.progress import tracked
 from armscan.simulation.demography import read_history
 from armscan.simulation.fit import WINDOW, fit_profile, window_spacing
@@ -91,7 +91,7 @@ def fit_populations(
     pieces = cut_arms(store, called)
     arms = sorted({piece.arm for here in pieces.values() for piece in here if len(piece) >= SHORTEST_PIECE})
     ploidy = dict(
-        zip(arms, ordered_map(lambda arm: store.ploidy(store.arms[arm]), arms, threads), strict=True)
+        zip(arms, forked_map(lambda arm: store.ploidy(store.arms[arm]), arms, threads), strict=True)
     )
     never, usable = [], {}
     for inside, here in pieces.items():

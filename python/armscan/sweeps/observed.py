@@ -48,11 +48,9 @@ def count_piece(store: Store, piece: Piece, samples: Sequence[int]) -> Counted:
         store.counts(arm, samples, piece.first, piece.stop),
     )
     position, ancestral = sites.position, sites.ancestral
-    excluded = store.excluded(arm.chrom)
-    lost = np.append(0, np.cumsum(excluded[:, 1] - excluded[:, 0] + 1))
     derived = np.where(ancestral == 1, counts.called - counts.alt, counts.alt)
     return Counted(
-        position, position - lost[np.searchsorted(excluded[:, 1], position)], derived, ancestral >= 0, counts
+        position, position - store.excluded_before(arm.chrom, position), derived, ancestral >= 0, counts
     )
 
 

@@ -29,6 +29,8 @@ class Peak:
 
 def find_peaks(score: np.ndarray, baseline: float, floor: float) -> list[Peak]:
     """One peak for each hill that passes `floor`, in order along the track."""
+    if score.max(initial=floor) <= floor:
+        return []
     height = score - baseline
     summits = _summits(height, floor - baseline)
     valleys = [left + int(height[left:right].argmin()) for left, right in pairwise(summits)]

@@ -1,8 +1,7 @@
 """A scan's folder: regions, the track, SNPs around the best regions, and how far to trust them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -90,20 +89,16 @@ def _write_track(path: Path, groups: Sequence[ScannedGroup]) -> None:
 
 def _write_frequencies(path: Path, store: Store, rows: Sequence[_Row]) -> None:
     parts = [(np.zeros(0, int), np.zeros(0, np.int64), np.zeros(0, np.float32))]
-    snps_of = lru_cache(1)(lambda piece, number: piece_snps(store, rows[number].group.fitted, piece))
-    first_row: dict[object, int] = {}
-    for number, row in sorted(
-        enumerate(rows), key=lambda item: (item[1].candidate.scored.piece.arm, item[1].span)
-    ):
-        piece, (start, end) = row.candidate.scored.piece, row.span
-        snps, position = snps_of(piece, first_row.setdefault(piece, number))
-        margin = max(2 * (end - start), 500 * row.group.fitted.profile.spacing)
-        first, stop = np.searchsorted(position, [start - margin, end + margin])
-        chosen = np.arange(first, stop, -(-(stop - first) // _DRAWN_SNPS))
+    for number, row in enumerate(rows):
+        piece, (start, end), fitted = row.candidate.scored.piece, row.span, row.group.fitted
+        margin = max(2 * (end - start), int(500 * fitted.profile.spacing))
+        first, stop = store.rows_before(store.arms[piece.arm], [start - margin, end + margin])
+        around = replace(piece, first=max(first, piece.first), stop=min(stop, piece.stop))
+        snps, position = piece_snps(store, fitted, around)
+        chosen = np.arange(0, len(snps), -(-len(snps) // _DRAWN_SNPS))
         parts.append((np.full(len(chosen), number), position[chosen], snps.frequency[chosen]))
     region, position, frequency = (np.concatenate(part) for part in zip(*parts, strict=True))
-    order = np.argsort(region, kind="stable")
-    np.savez(path, region=region[order], position=position[order], frequency=frequency[order])
+    np.savez(path, region=region, position=position, frequency=frequency)
 
 
 def write_replicate_scores(path: Path, model: Model, regions: Iterable[Region]) -> None:

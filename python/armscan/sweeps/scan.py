@@ -7,7 +7,7 @@ import numpy as np
 
 from armscan.errors import InputError
 from armscan.genotypes.store import Store
-from armscan.parallel import ordered_map, thread_count
+from armscan.parallel import forked_map, ordered_map, thread_count
 from armscan.progress import tracked
 from armscan.simulation.snps import Snps
 from armscan.sweeps.features import compact
@@ -63,8 +63,10 @@ def piece_snps(store: Store, fitted: FittedGroup, piece: Piece) -> tuple[Snps, n
 def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | None) -> list[ScoredPiece]:
     """Every piece in which enough SNPs vary."""
     pieces = fitted.group.pieces
-    # Threads take whole pieces while there are enough of those, and otherwise chunks of one.
+    # Cores take whole pieces while there are enough of those, and otherwise chunks of one.
     across, within = (threads, 1) if len(pieces) >= 2 * thread_count(threads) else (1, threads)
+    # A GPU cannot be used after a fork.
+    spread = forked_map if model.device == "cpu" else ordered_map
 
     def score(piece: Piece) -> ScoredPiece | None:
         snps, position = piece_snps(store, fitted, piece)
@@ -81,7 +83,7 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
             piece, store.arms[piece.arm].chrom, position[track.snp], start, end, track.score, diversity
         )
 
-    scored = list(filter(None, tracked("Scanning", ordered_map(score, pieces, across), len(pieces))))
+    scored = list(filter(None, tracked("Scanning", spread(score, pieces, across), len(pieces))))
     if not scored:
         window = model.architecture.window
         raise InputError(f"The model needs {window} SNPs, and no stretch of {fitted.group.name} has so many.")
