@@ -7,7 +7,7 @@ make bench ARGS="inversions --asaph DIR"
 import subprocess
 import sys
 
-BENCHMARKS = ("startup", "ingest", "inversions", "sweeps", "wide")
+BENCHMARKS = ("startup", "ingest", "inversions", "sweeps", "cores", "interfaces", "wide")
 
 
 def main(argv: list[str]) -> int:

@@ -1,6 +1,6 @@
 """Reading genotypes on one core: `armscan ingest` against plink2, and the decoder against cyvcf2.
 
-    python -m benchmarks.ingest [--snps 2000000] [--field-snps N] [--samples 200]
+    python -m benchmarks.ingest [--snps 2000000] [--samples 200]
 
 Needs bgzip and plink2 on PATH.
 """
@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from benchmarks.cohorts import FIELDS, Cohort
+from benchmarks.cohorts import Cohort
 from benchmarks.timing import ARMSCAN, compare, one_core, parser_for
 
 TOOLS = {
@@ -55,14 +55,11 @@ def against_cyvcf2(path: Path, repeats: int) -> None:
 def main(argv: list[str] | None = None) -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--snps", type=int, default=2_000_000)
-    parser.add_argument(
-        "--field-snps", type=int, help=f"SNPs with {FIELDS}; by default a fifth, for as much text"
-    )
     parser.add_argument("--samples", type=int, default=200)
     options = parser.parse_args(argv)
     small = Cohort(options.snps // 8, options.samples).vcf(options.work)
     plain = Cohort(options.snps, options.samples)
-    with_fields = Cohort(options.field_snps or options.snps // 5, options.samples, with_fields=True)
+    with_fields = Cohort(options.snps, options.samples, with_fields=True)
     with one_core():
         # This also compiles the kernels. It has its own process, so that this one stays small.
         with ProcessPoolExecutor(1) as pool:

@@ -28,8 +28,8 @@ def simulated(work: Path, scale: int) -> Path:
     return bgzipped(work / f"inversion.x{scale}.vcf.gz", arm.vcf)
 
 
-def armscan(vcf: Path, out: Path, threads: int = 1) -> list[list]:
-    return [[*ARMSCAN, "run", vcf, "--only", "inversions", "--threads", str(threads), "--outdir", out]]
+def armscan(vcf: Path, out: Path) -> list[list]:
+    return [[*ARMSCAN, "run", vcf, "--only", "inversions", "--threads", "1", "--outdir", out]]
 
 
 def plink2(task: list[str], vcf: Path, out: Path) -> list[list]:
@@ -76,8 +76,6 @@ def main() -> None:
     with one_core():
         compare(small, {"armscan": armscan} | peers | pca, options.work, options.repeats)
         compare(large, {"armscan": armscan} | pca, options.work, options.repeats)
-    threads = {"armscan, two cores": partial(armscan, threads=2), "armscan, one core": armscan}
-    compare(large, threads, options.work, options.repeats)
 
 
 if __name__ == "__main__":

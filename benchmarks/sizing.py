@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("--snps", type=int, default=1_000_000)
     options = parser.parse_args()
     name = f"sizing-{options.samples}x{options.snps}.vcf.gz"
-    vcf = bgzipped(options.work.resolve() / name, cohort, options.samples, options.snps, level=1)
+    vcf = bgzipped(options.work / name, cohort, options.samples, options.snps, level=1)
     print(f"{options.samples:,} samples, {options.snps:,} SNPs, {vcf.stat().st_size / 1e6:.0f} MB")
     with one_core(), tempfile.TemporaryDirectory(dir=options.work) as folder:
         measure(Path(folder), vcf)

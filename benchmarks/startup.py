@@ -3,27 +3,26 @@
 python -m benchmarks.startup
 """
 
+from functools import partial
 from pathlib import Path
 
-from benchmarks.cohorts import Cohort
+from benchmarks.cohorts import Cohort, trained_model
 from benchmarks.timing import ARMSCAN, compare, one_core, parser_for
 
 
-def small_run(vcf: Path, out: Path) -> list:
-    return [*ARMSCAN, "run", vcf, "--only", "inversions", "--threads", "1", "--outdir", out]
+def small_run(options: list, first: bool, vcf: Path, out: Path) -> list[list]:
+    cache = ["env", f"NUMBA_CACHE_DIR={out}.cache"] if first else []
+    return [[*cache, *ARMSCAN, "run", vcf, *options, "--threads", "1", "--outdir", out]]
 
 
 def main(argv: list[str] | None = None) -> None:
     options = parser_for(__doc__).parse_args(argv)
-    tools = {
-        "armscan --help": lambda vcf, out: [[*ARMSCAN, "--help"]],
-        "inversions and report": lambda vcf, out: [small_run(vcf, out)],
-        "the same, first run": lambda vcf, out: [
-            ["env", f"NUMBA_CACHE_DIR={out}.cache", *small_run(vcf, out)]
-        ],
-    }
+    tools = {"armscan --help": lambda vcf, out: [[*ARMSCAN, "--help"]]}
+    runs = {"inversions": ["--only", "inversions"], "sweeps too": ["--model", trained_model(options.work)]}
+    for name, run in runs.items():
+        tools |= {name: partial(small_run, run, False), f"{name}, first run": partial(small_run, run, True)}
     with one_core():
-        compare(Cohort(2000, 50).vcf(options.work), tools, options.work, options.repeats)
+        compare(Cohort(10_000, 50).vcf(options.work), tools, options.work, options.repeats)
 
 
 if __name__ == "__main__":

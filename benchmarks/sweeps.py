@@ -1,8 +1,8 @@
-"""The sweep scan against RAiSD and SweeD, the networks alone, training, and two cores against one.
+"""The sweep scan against RAiSD and SweeD, the networks alone, and training.
 
     python -m benchmarks.sweeps [PART...] [--raisd PROGRAM] [--faster-nn CHECKOUT]
 
-The parts are scan, networks, training and cores. SweeD runs if it is on PATH.
+The parts are scan, networks and training. SweeD runs if it is on PATH.
 """
 
 import gzip
@@ -13,11 +13,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from benchmarks.cohorts import Cohort
+from benchmarks.cohorts import Cohort, trained_model
 from benchmarks.timing import ARMSCAN, compare, one_core, parser_for
 from threadpoolctl import threadpool_limits
 
@@ -26,22 +26,6 @@ from armscan.tables import read_json
 
 COHORT = Cohort(200_000, 200)
 NETWORK_SNPS = 1 << 20
-
-
-def trained_model(work: Path) -> Path:
-    """A model from a whole run on another cohort, so that the scan cannot reuse its calibration."""
-    stages = work / "sweeps.stages"
-    if not stages.exists():
-        run = [
-            "run",
-            Cohort(100_000, 150).vcf(work),
-            "--workdir",
-            stages,
-            "--outdir",
-            work / "sweeps.results",
-        ]
-        subprocess.run([*ARMSCAN, *run], check=True, capture_output=True)
-    return stages / "m1.exported" / "model.onnx"
 
 
 def scan(options) -> None:
@@ -153,36 +137,23 @@ def training(options) -> None:
         simulations = armscan.simulate(None, work / "train", scenario="D2")
         unseen = armscan.simulate(None, work / "test", scenario="D2", simulations=10_000, seed=2)
         armscan.train(simulations, work / "warm", network="fast-nn", epochs=1, device="cpu")
-        for recipe in ("fast", "paper"):
+        seconds, accuracies = {"fast": [], "paper": []}, {"fast": [], "paper": []}
+        for seed, recipe in product(range(1, options.repeats + 1), seconds):
             started = time.process_time()
             trained = armscan.train(
-                simulations, work / recipe, network="fast-nn", recipe=recipe, device="cpu"
+                simulations, work / recipe, network="fast-nn", recipe=recipe, device="cpu", seed=seed
             )
-            seconds = time.process_time() - started
-            tested = armscan.evaluate(
-                armscan.export(trained, work / "model"), unseen, work / "e", device="cpu"
-            )
-            accuracy = read_json(tested / "evaluation.json")["accuracy"]
-            print(f"FAST-NN on D2, {recipe} recipe: {seconds:.1f} CPU s, accuracy {accuracy:.4f}")
-
-
-def _threaded(command: list, threads: str, _: Path, out: Path) -> list[list]:
-    return [[*ARMSCAN, *command, "--threads", threads, "--outdir", out]]
-
-
-def cores(options) -> None:
-    model, vcf = trained_model(options.work), Cohort(4_000_000, 100, contigs=8).vcf(options.work, level=1)
-    with tempfile.TemporaryDirectory(dir=options.work) as name:
-        work = Path(name)
-        fit = armscan.fit(armscan.ingest(vcf, work / "store"), work / "fit")
-        commands = {"simulate": [fit], "scan": [work / "store", model, "--fit", fit]}
-        for command, arguments in commands.items():
-            tools = {f"{command}, {n} threads": partial(_threaded, [command, *arguments], n) for n in "21"}
-            compare(vcf, tools, options.work, options.repeats)
+            seconds[recipe].append(time.process_time() - started)
+            model = armscan.export(trained, work / "model")
+            tested = armscan.evaluate(model, unseen, work / "e", device="cpu")
+            accuracies[recipe].append(read_json(tested / "evaluation.json")["accuracy"])
+    for recipe in seconds:
+        cpu, accuracy = (statistics.median(values[recipe]) for values in (seconds, accuracies))
+        print(f"FAST-NN on D2, {recipe} recipe: {cpu:.1f} CPU s, accuracy {accuracy:.4f}")
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (scan, cores, networks, training)}
+    parts = {part.__name__: part for part in (scan, networks, training)}
     parser = parser_for(__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--raisd", type=Path, help="a RAiSD or RAiSD-AI program that reads gzip")
@@ -190,7 +161,6 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"no part {unknown.pop()}")
-    options.work = options.work.resolve()
     options.work.mkdir(parents=True, exist_ok=True)
     for name in options.parts or parts:
         parts[name](options)

@@ -21,7 +21,10 @@ def parser_for(description: str, repeats: bool = True) -> argparse.ArgumentParse
     if repeats:
         parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument(
-        "--work", type=Path, default=Path(tempfile.gettempdir(), "armscan-bench"), help="keeps the inputs"
+        "--work",
+        type=lambda text: Path(text).resolve(),
+        default=Path(tempfile.gettempdir(), "armscan-bench"),
+        help="keeps the inputs",
     )
     return parser
 
