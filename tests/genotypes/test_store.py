@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,3 +78,22 @@ def test_other_folders_and_formats_are_refused(tmp_path):
     (tmp_path / "store.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="has format 99"):
         Store.open(tmp_path)
+
+
+def test_a_saved_store_of_format_1_opens_whole():
+    store = Store.open(Path(__file__).with_name("saved") / "store-format-1")
+    snp, sample = np.arange(40)[:, None], np.arange(5)
+    calls = np.where((snp + sample) % 7 == 0, 0, 32 + (snp + sample) % 3)
+    calls[::10, 4] = 16 + 1
+    assert store.samples == tuple("abcde") and store.polarised
+    assert {name: members.tolist() for name, members in store.populations.items()} == {
+        "x": [0, 1],
+        "y": [2, 3, 4],
+    }
+    (arm,) = store.arms
+    sites = store.sites(arm)
+    assert np.array_equal(store.calls(arm), calls)
+    assert sites.position.tolist() == list(range(100, 4100, 100)) and sites.ancestral.tolist() == [0, 1] * 20
+    assert (sites.ref.tobytes(), sites.alt.tobytes()) == (b"A" * 40, b"G" * 40)
+    assert store.excluded("chr1").tolist() == [[111, 120], [251, 280]]
+    assert store.excluded_before("chr1", sites.position[:4]).tolist() == [0, 10, 40, 40]
