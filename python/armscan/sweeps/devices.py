@@ -23,8 +23,11 @@ def require(*, training: bool, device: str) -> None:
         training_device(device)
 
 
-def require_extras(*, scanning: bool = False, training: bool = False) -> None:
-    needs = {"cpu": ("onnxruntime", "onnx") * scanning, "train": ("torch", "onnx") * training}
+def require_extras(*, scanning: bool = False, training: bool = False, exporting: bool = False) -> None:
+    needs = {
+        "cpu": ("onnxruntime", "onnx") * scanning + ("onnx",) * exporting,
+        "train": ("torch", "onnx") * training,
+    }
     missing = [extra for extra, modules in needs.items() if not all(map(find_spec, modules))]
     if missing:
         raise InputError(

@@ -134,7 +134,7 @@ def train(
 
 def export(trained: File, outdir: File) -> Path:
     """Write the dense form of a folder from `train` as model.onnx."""
-    require_extras(scanning=True)
+    require_extras(exporting=True)
     from armscan.sweeps.export import dense_model
 
     with output_directory(outdir, ["model.onnx"]) as folder:
