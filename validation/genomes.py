@@ -139,4 +139,5 @@ GENOMES = (
     Genome(*_DECLINE, hotspots=True, damage=("errors", "gaps")),
     Genome(*_DECLINE, background=True, recombination=2e-8, damage=("folded",)),
     Genome(*_DECLINE, split=600, damage=("missing", "mispolarised")),
+    Genome(*_BOTTLENECK, damage=("MAF filter", "folded")),
 )

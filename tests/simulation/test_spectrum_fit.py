@@ -26,3 +26,13 @@ def test_the_fit_has_the_spectrum_of_a_random_history(seed):
 def test_a_sharp_bottleneck_is_not_smoothed_away_and_none_is_invented():
     assert min(refitted(History((0, 0.035, 0.05), (1, 0.1, 1))).sizes) < 0.15
     assert refitted(History()).sizes == pytest.approx([1] * 7, rel=0.05)
+
+
+def test_a_bottleneck_is_still_found_when_a_filter_hides_the_recovery():
+    common = SEEN_AS * (np.minimum(COUNTS, 120 - COUNTS) >= 6)[:, None]
+    bottleneck, constant = (
+        fit_history(50_000 * history.spectrum(120) @ common, SEEN_AS).normalised()
+        for history in (History((0, 0.035, 0.05), (1, 0.1, 1)), History())
+    )
+    assert min(bottleneck.sizes) < 0.15
+    assert constant.sizes == pytest.approx([1] * 7, rel=0.05)

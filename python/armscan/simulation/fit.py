@@ -13,9 +13,10 @@ from armscan.simulation.snps import Sampling, Snps
 from armscan.simulation.spectrum_fit import fit_history
 
 # An array's choice of common SNPs gives the spectrum of a crash in size, but not its long runs of equal
-# frequencies. A crash that leaves under this share of a constant size's singletons, and needs over this
-# ratio of recombination to mutation to hide those runs, is taken for such a choice.
-CRASH, UNLINKED = 0.5, 4.0
+# frequencies. A crash is taken for such a choice if it leaves under this share of a constant size's
+# singletons, needs over this ratio of recombination to mutation to hide those runs, and even so is over this
+# many times as uneven as the data. Doubt keeps the crash: without a true one, drift would pass for sweeps.
+CRASH, UNLINKED, TOO_UNEVEN = 0.5, 4.0, 1.15
 # Statistics are medians over windows of this many SNPs, so that sweeps and gaps do not move them.
 WINDOW = 256
 # Recombinations for each SNP seen. Beyond the top, neighbours are all but unlinked.
@@ -48,9 +49,10 @@ def fit_profile(
         Profile(sampling, damage, history, mutation, mutation, spacing), stretches, rng
     )
     crashed = history.spectrum(sampling.haplotypes)[0] < CRASH
-    if not given and crashed and profile.recombination > UNLINKED * mutation:
-        return fit_profile(stretches, sampling, replace(damage, kept=()), History(), rng)
     regions = _typical(profile, rng)
+    doubted = not given and crashed and profile.recombination > UNLINKED * mutation
+    if doubted and _unevenness(regions + _typical(profile, rng)) > TOO_UNEVEN * _unevenness(stretches):
+        return fit_profile(stretches, sampling, replace(damage, kept=()), History(), rng)
     if not sampling.folded:
         damage = replace(damage, mispolarised=_mispolarised(stretches, regions))
     return replace(
@@ -71,6 +73,12 @@ def window_spacing(stretches: Sequence[Snps]) -> np.ndarray:
     """Mean bases between SNPs, in each window."""
     position = np.concatenate([windows(stretch.position) for stretch in stretches])
     return np.maximum(position[:, -1] - position[:, 0], 1) / (WINDOW - 1)
+
+
+def _unevenness(stretches: Sequence[Snps]) -> float:
+    """How much windows differ in mean minor allele frequency: the log ratio of its quartiles."""
+    means = np.concatenate([windows(stretch.minor) for stretch in stretches]).mean(axis=1)
+    return float(np.ptp(np.log(np.quantile(means, [0.25, 0.75]))))
 
 
 def _observation_matrix(sampling: Sampling, damage: Damage, rng: Generator) -> np.ndarray:

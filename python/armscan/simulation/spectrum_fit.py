@@ -54,7 +54,9 @@ def fit_history(observed: np.ndarray, seen_as: np.ndarray) -> History:
 
     smooth = solve(None)
     sizes = np.array(smooth[1].sizes)
-    rims = np.minimum(np.maximum.accumulate(sizes), np.maximum.accumulate(sizes[::-1])[::-1])
+    since, before = np.maximum.accumulate(sizes), np.maximum.accumulate(sizes[::-1])[::-1]
+    # Only rare alleles show a recovery, so where they are filtered out any decline may be a bottleneck.
+    rims = before if first else np.minimum(since, before)
     if (sizes / rims).min() > DIP:
         return smooth[1]
     return min([smooth, *map(solve, BOTTLENECK_ENDS)], key=lambda fit: fit[0])[1]
