@@ -127,6 +127,14 @@ def test_cuda_without_a_gpu_is_an_error():
         scanning_device("cuda")
 
 
+def test_a_cuda_install_without_a_driver_says_so_and_nothing_else(monkeypatch, capfd):
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr("armscan.sweeps.devices._DRIVER", "libabsent.so")
+    with pytest.raises(InputError, match="no NVIDIA driver"):
+        scanning_device.__wrapped__("cuda")
+    assert capfd.readouterr() == ("", "")
+
+
 def test_cuda_scores_equal_the_cpus():
     if scanning_device("auto") == "cpu":
         pytest.skip("no GPU")

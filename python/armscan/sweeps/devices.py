@@ -1,5 +1,6 @@
 """Where a network runs, and whether what it needs is installed."""
 
+import ctypes
 from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     import onnxruntime
 
 DEVICES = ("auto", "cpu", "cuda")
-_CUDA = "CUDAExecutionProvider"
+_CUDA, _DRIVER = "CUDAExecutionProvider", "libcuda.so.1"
 
 
 def require(*, training: bool, device: str) -> None:
@@ -75,6 +76,11 @@ def _cuda_obstacle() -> str:
 
     if _CUDA not in onnxruntime.get_available_providers():
         return "this ONNX Runtime has no CUDA provider (that is the extra [gpu])"
+    try:
+        ctypes.CDLL(_DRIVER)
+    except OSError:
+        # ONNX Runtime would find this out too, but slowly and with a screen of errors.
+        return "this machine, or this container, has no NVIDIA driver"
     import numpy as np
     from onnx import parser
 
