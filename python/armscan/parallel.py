@@ -100,6 +100,8 @@ def _adopt(work: Callable[[int], Any]) -> None:
 
     global _work
     _work = work
+    # A worker flushes these as it ends, and another thread may have held their locks at the fork.
+    sys.stdout = sys.stderr = None
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=follow, args=(parent_process(),), daemon=True).start()

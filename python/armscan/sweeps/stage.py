@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from armscan.errors import InputError
 from armscan.genotypes.genetic_map import read_genetic_map
 from armscan.genotypes.ms import is_ms
@@ -41,7 +43,7 @@ def fit(
 ) -> Path:
     """Fit each population, clear of the called `inversions`, and plan the models that they need."""
     store = Store.open(store)
-    with output_directory(outdir, ["plan.json"]) as folder:
+    with output_directory(outdir, ["plan.json"]) as folder, threadpool_limits(1):
         if genetic_map is not None:
             GeneticMap(read_genetic_map(genetic_map, store)).save(folder / "map.npz")
         plan.write_plan(folder, store, fit_populations(store, inversions, demography, seed, threads))
