@@ -25,6 +25,11 @@ def test_a_genome_unlike_its_simulations_does_not_flood(null, shift, scale):
     assert (q_values(null.held_against(genome).p_value(genome), 5000) <= 0.05).sum() <= 1
 
 
+def test_the_tiles_left_out_of_a_small_genomes_bulk_do_not_lower_it(null):
+    genome = 2 + stats.gumbel_r.ppf((np.arange(150) + 0.5) / 150)
+    assert null.held_against(genome).median == pytest.approx(np.median(genome), abs=0.13)
+
+
 def test_the_null_is_never_lowered_nor_moved_by_one_sweep_in_a_short_input(null):
     for genome in (np.random.default_rng(2).gumbel(-5, 0.5, 5000), np.array([9.0] * 9 + [0.0] * 4)):
         assert null.held_against(genome).score(1e-4) == pytest.approx(null.score(1e-4))

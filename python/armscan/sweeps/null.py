@@ -67,14 +67,18 @@ class Null:
         The bulk is the half of `maxima` that ends at the quantile `upper`.
         It is never lowered, so a poor fit costs power. A short input has little bulk, and moves it little.
         """
-        maxima = np.sort(maxima)[:-WIDEST_SWEEP_TILES]
+        tiles, maxima = len(maxima), np.sort(maxima)[:-WIDEST_SWEEP_TILES]
         if not len(maxima):
             return self
-        error = np.sqrt(_LINKED_TILES / len(maxima))
-        low, high = np.quantile(maxima, [upper - 0.5, upper])
-        spread = max(float(self.score(1 - upper) - self.score(1.5 - upper)), 1e-6)
+        levels = upper - np.array([0.5, 0.25, 0])
+        low, middle, high = np.quantile(maxima, levels)
+        # The null loses its top as the genome did. In a short input, that top is more likely a sweep.
+        expected = self.score(1 - levels * max(len(maxima) / tiles, 0.9))
+        spread = max(float(expected[2] - expected[0]), 1e-6)
         # For a bell curve, a quantile's standard error is about such a spread over the root of the count.
-        shift = max(0.0, np.quantile(maxima, upper - 0.25) - self.score(1.25 - upper) - spread * error)
+        # Half of that is put down to chance.
+        error = np.sqrt(_LINKED_TILES / len(maxima)) / 2
+        shift = max(0.0, middle - expected[1] - spread * error)
         scale = max(1.0, (high - low) / spread / (1 + error))
         scores = self.median + shift + scale * (np.array(self.scores) - self.median)
         return Null(tuple(scores.tolist()), self.tail_share, float(self.tail * scale))
