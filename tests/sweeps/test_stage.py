@@ -115,3 +115,11 @@ def test_a_fit_of_another_store_is_refused(stages, tmp_path):
     with pytest.raises(InputError, match="another store"):
         stage.scan(store, stages / "m1.exported", tmp_path / "scan", fit=stages / "fit")
     assert not (tmp_path / "scan").exists()
+
+
+def test_the_augmented_recipe_keeps_a_settled_epoch(tmp_path, monkeypatch):
+    accuracies = iter([0.99, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.95, 0.93])
+    monkeypatch.setattr("armscan.sweeps.training._validate", lambda *_: (0.1, next(accuracies)))
+    simulations = stage.simulate(None, tmp_path / "simulations", scenario="D2", simulations=16)
+    stage.train(simulations, tmp_path / "trained", network="fast-nn", recipe="augmented", epochs=10)
+    assert Trained.load(tmp_path / "trained" / "weights.npz").training["best_epoch"] == 9

@@ -28,12 +28,14 @@ class Recipe:
     epochs: int = 0
     annealed: bool = True  # the rate rises briefly, then falls to zero; gradients are clipped to bear it
     augmented: bool = False  # FAST-NN's windows are shifted and mirrored, as the wide network's always are
+    # Share of the epochs that are never kept. Among many unsettled ones, some validate best by luck.
+    unsettled: float = 0.0
 
     @staticmethod
     def named(name: str, architecture: Architecture, epochs: int | None = None) -> "Recipe":
         fast = Recipe(8, 6e-3, steps=1600) if architecture.wide else Recipe(64, 6e-3, steps=800)
         recipes = {"fast": fast, "paper": Recipe(8, 5e-4, epochs=100, annealed=False)}
-        recipes["augmented"] = replace(fast, epochs=100, augmented=True)
+        recipes["augmented"] = replace(fast, epochs=100, augmented=True, unsettled=0.8)
         if name not in recipes:
             raise InputError(f"--recipe is {name!r}. Give {' or '.join(recipes)}.")
         if epochs is not None and epochs < 1:
@@ -83,7 +85,7 @@ def train_network(
             history.append(
                 {"train_loss": train_loss, "validation_loss": error, "validation_accuracy": accuracy}
             )
-            if (accuracy, -error) > best:
+            if epoch >= int(recipe.unsettled * epochs) and (accuracy, -error) > best:
                 best, best_epoch = (accuracy, -error), epoch + 1
                 kept = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
     about = {"simulations": len(examples), "seed": seed, "best_epoch": best_epoch, "epochs": history}
