@@ -57,6 +57,7 @@ def simulate_counts(
             snps, here, linkage = _walk(
                 tree, epochs, rates, sign, here, linkage, position, derived, snps, rng
             )
+        # The left side is found from right to left.
         for low in range(snps // 2 if sign < 0 else 0):
             high = snps - 1 - low
             position[low], position[high] = position[high], position[low]
@@ -205,10 +206,11 @@ def _point_on(merged: np.ndarray, length: float) -> tuple[int, float]:
     while rank + 8 < len(merged):
         # Summed in pairs, as one running sum would make each step wait for the last.
         eight = merged[rank:]
-        both = (eight[0] + eight[1]) + (eight[2] + eight[3]) + ((eight[4] + eight[5]) + (eight[6] + eight[7]))
-        if length < both:
+        half = (eight[0] + eight[1]) + (eight[2] + eight[3])
+        total = half + ((eight[4] + eight[5]) + (eight[6] + eight[7]))
+        if length < total:
             break
-        length, rank = length - both, rank + 8
+        length, rank = length - total, rank + 8
     while length >= merged[unsigned(rank)] and rank < len(merged) - 1:
         length, rank = length - merged[unsigned(rank)], rank + 1
     return rank, min(length, merged[rank] * (1 - 1e-12))
@@ -246,11 +248,8 @@ def _walk(
                 hazard, here, linkage = hazard - rate * length * left, end, linkage + left * recombination
                 break
             step = hazard / (rate * length)
-            hazard, here, linkage = (
-                rng.standard_exponential(),
-                here + sign * step,
-                linkage + step * recombination,
-            )
+            here, linkage = here + sign * step, linkage + step * recombination
+            hazard = rng.standard_exponential()
             mutates = rng.random() * rate < mutation
             rank, time = _point_on(merged, rng.random() * length)
             cut = lineages[rank]
