@@ -1,27 +1,45 @@
-"""Every benchmark with its defaults, or one with its own options.
+"""Every benchmark, or one with its own options.
 
-make bench
-make bench ARGS="inversions --asaph DIR"
+make bench ARGS="--raisd PROGRAM --asaph DIR"
+make bench ARGS="wide --cases bcf"
 """
 
+import argparse
 import subprocess
 import sys
 
 BENCHMARKS = ("startup", "ingest", "inversions", "sweeps", "cores", "interfaces", "wide")
+# The options of a whole run, and the benchmarks that take each.
+OPTIONS = {
+    **dict.fromkeys(("--repeats", "--work"), BENCHMARKS),
+    **dict.fromkeys(("--rscript", "--asaph"), ("inversions",)),
+    **dict.fromkeys(("--raisd", "--faster-nn"), ("sweeps",)),
+}
+
+
+def runs(argv: list[str]) -> dict[str, list[str]]:
+    if argv and argv[0] in BENCHMARKS:
+        return {argv[0]: argv[1:]}
+    epilog = f"The benchmarks are {', '.join(BENCHMARKS)}. Each has its own --help."
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks", None, __doc__, epilog, formatter_class=argparse.RawTextHelpFormatter
+    )
+    for option in OPTIONS:
+        parser.add_argument(option, dest=option, metavar="VALUE")
+    given = {option: value for option, value in vars(parser.parse_args(argv)).items() if value}
+    return {
+        name: [f"{option}={value}" for option, value in given.items() if name in OPTIONS[option]]
+        for name in BENCHMARKS
+    }
 
 
 def main(argv: list[str]) -> int:
-    if argv and argv[0] not in BENCHMARKS:
-        print(f"{__doc__}\nThe benchmarks are {', '.join(BENCHMARKS)}. Each has its own --help.")
-        return 0 if argv[0] in ("-h", "--help") else 2
     failed = False
-    for name in argv[:1] or BENCHMARKS:
+    for name, arguments in runs(argv).items():
         print(f"\n== {name}", flush=True)
         # A process each, so that one's memory and choice of cores do not reach the next.
-        failed |= (
-            subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *argv[1:]], check=False).returncode
-            != 0
-        )
+        done = subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=False)
+        failed |= done.returncode != 0
     return int(failed)
 
 
