@@ -24,6 +24,8 @@ CANDIDATE_P = 0.1
 # Likely sweeps are left out of the bulk, which would otherwise count them against themselves.
 BULK_FDR = 0.2
 _DIVERSITY_SNPS = 128
+# Under this many SNPs a piece, most of the time is Python's.
+_SMALL_PIECE_SNPS = 50_000
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,9 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
     pieces = fitted.group.pieces
     # Cores take whole pieces while there are enough of those, and otherwise chunks of one.
     across, within = (threads, 1) if len(pieces) >= 2 * thread_count(threads) else (1, threads)
+    small = sum(map(len, pieces)) < _SMALL_PIECE_SNPS * len(pieces)
     # A GPU cannot be used after a fork.
-    spread = forked_map if model.device == "cpu" else ordered_map
+    spread = forked_map if small and model.device == "cpu" else ordered_map
 
     def score(piece: Piece) -> ScoredPiece | None:
         snps, position = piece_snps(store, fitted, piece)

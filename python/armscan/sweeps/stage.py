@@ -1,5 +1,6 @@
 """The stages of the sweep scan. Each reads folders, and writes one."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +12,7 @@ from armscan.genotypes.genetic_map import read_genetic_map
 from armscan.genotypes.ms import is_ms
 from armscan.genotypes.store import Store
 from armscan.outputs import output_directory, scratch_directory
+from armscan.parallel import ordered_map, thread_count
 from armscan.progress import log, tracked
 from armscan.simulation.scenarios import scenario_named
 from armscan.sweeps import plan, simulating
@@ -91,10 +93,16 @@ def write_shards(
     if shard is not None and not 0 <= shard < plan.SHARDS:
         raise InputError(f"--shard is {shard}. Give 0 to {plan.SHARDS - 1}, or leave it out for all.")
     shards = range(plan.SHARDS) if shard is None else [shard]
+    # Whole shards run side by side as far as the threads divide evenly, so that none waits on a write.
+    across = math.gcd(thread_count(threads), len(shards))
+    within = thread_count(threads) // across
     with output_directory(outdir) as folder:
-        for number in tracked("Simulating", shards, len(shards)):
-            examples = simulating.simulate_shard(draw, number, simulations, seed, threads, classes, folded)
+
+        def write(number: int) -> None:
+            examples = simulating.simulate_shard(draw, number, simulations, seed, within, classes, folded)
             examples.save(folder / f"shard-{number}.npz")
+
+        list(tracked("Simulating", ordered_map(write, shards, across), len(shards)))
     return Path(outdir)
 
 
