@@ -18,7 +18,7 @@ from armscan.sweeps.trained import FORMAT_VERSION
 # A track has a score every so many SNPs.
 TRACK_STEP = 8
 # SNPs a call. On a CPU the layers should stay in cache; a GPU wants to be filled.
-CHUNKS = {"fast-nn": 2048, "wide": 16_384, "cuda": 1 << 20}
+CHUNKS = {"fast-nn": 8192, "wide": 16_384, "cuda": 1 << 20}
 # Far above any armscan model, and low enough to refuse a genome given by mistake at once.
 LARGEST_FILE = 256 << 20
 
