@@ -1,5 +1,7 @@
 """The stages, with the model that the demo's run trains."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from support.cohorts import haplotypes, make_store
@@ -94,7 +96,9 @@ def test_a_genetic_map_gives_cold_stretches_a_wider_null(stages, tmp_path):
     fit = stage.fit(stages / "store", tmp_path / "fit", genetic_map=tmp_path / "map.txt")
     scan = stage.scan(stages / "store", stages / "m1.exported", tmp_path / "scan", fit=fit)
     assert abs(int(calls(scan)[0]["peak"]) - int(sweep["peak"])) < 50_000
-    nulls = Calibration.stored(Model.open(scan), read_population(fit, "p1"), mapped=True).nulls[0]
+    # How much wider depends on the weights, and those that the demo trains differ with the CPU.
+    saved = stage.calibrate(Path(__file__).with_name("saved") / "wide-format-1.onnx", fit, tmp_path / "saved")
+    nulls = Calibration.stored(Model.open(saved), read_population(fit, "p1"), mapped=True).nulls[0]
     cold, ordinary = (nulls[name].score(0.01) - nulls[name].median for name in ("cold", "ordinary"))
     assert cold > ordinary + 1
 
