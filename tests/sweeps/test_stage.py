@@ -27,8 +27,9 @@ def calls(scan):
 
 
 def test_shards_do_not_depend_on_how_work_is_split(stages, tmp_path):
+    # Two threads take a whole shard each, and three share the one.
     stage.simulate(stages / "fit", tmp_path / "all", simulations=24, threads=2)
-    stage.simulate(stages / "fit", tmp_path / "one", simulations=24, shard=2, threads=1)
+    stage.simulate(stages / "fit", tmp_path / "one", simulations=24, shard=2, threads=3)
     together, alone = (Examples.load(tmp_path / name / "shard-2.npz") for name in ("all", "one"))
     assert np.array_equal(together.rows, alone.rows) and together.labels.tolist() == [0, 1] * 3
     assert together.rows.nbytes == 8 * together.offsets[-1]
@@ -96,6 +97,8 @@ def test_a_genetic_map_gives_cold_stretches_a_wider_null(stages, tmp_path):
     fit = stage.fit(stages / "store", tmp_path / "fit", genetic_map=tmp_path / "map.txt")
     scan = stage.scan(stages / "store", stages / "m1.exported", tmp_path / "scan", fit=fit)
     assert abs(int(calls(scan)[0]["peak"]) - int(sweep["peak"])) < 50_000
+    scanned = Calibration.stored(Model.open(scan), read_population(fit, "p1"), mapped=True)
+    assert {"cold", "ordinary"} <= scanned.nulls[0].keys()
     # How much wider depends on the weights, and those that the demo trains differ with the CPU.
     saved = stage.calibrate(Path(__file__).with_name("saved") / "wide-format-1.onnx", fit, tmp_path / "saved")
     nulls = Calibration.stored(Model.open(saved), read_population(fit, "p1"), mapped=True).nulls[0]
