@@ -9,7 +9,7 @@ include { SWEEPS } from './workflow/sweeps'
 include { ARCHITECTURES } from './workflow/search'
 include { variantFiles ; optionalFile ; demographyOf ; searchOf } from './workflow/inputs'
 include { readParameters ; helpText ; recordedOptions } from './workflow/parameters'
-include { expectedFiles ; listedFiles ; obstacle ; publish ; writeRunInfo } from './workflow/publish'
+include { earlyObstacle ; expectedFiles ; publish ; writeRunInfo } from './workflow/publish'
 
 workflow {
     def schema = new groovy.json.JsonSlurper().parseText(projectDir.resolve('nextflow_schema.json').text)
@@ -23,7 +23,9 @@ workflow {
         .collectEntries { name -> [name, optionalFile(given[name])] }
     def outdir = file(given.outdir, glob: false)
     def target = given.search ? outdir.resolve('search') : outdir
-    def refusal = obstacle(target, expectedFiles(given.search))
+    def model = side.model instanceof List ? [] : [side.model]
+    def inputs = vcfs + side.findAll { name, path -> name != 'model' && !(path instanceof List) }.values()
+    def refusal = earlyObstacle(target, expectedFiles(given.search), inputs, model)
     if (refusal) {
         error(refusal)
     }
@@ -49,11 +51,10 @@ workflow {
     }
 
     finished.subscribe { results, summary ->
-        def lateRefusal = obstacle(target, listedFiles(results).keySet())
+        def lateRefusal = publish(results, target, model)
         if (lateRefusal) {
             error(lateRefusal)
         }
-        publish(results, target)
         // The summary's last line names a file in the task's folder.
         log.info(summary.text.replaceFirst(/results\/(?=\S+\s*\z)/) { _folder -> target.toUriString() + '/' })
     }

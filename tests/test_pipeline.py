@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from support.commands import assert_finds_the_inversion, assert_finds_the_sweep, tables
 
@@ -58,3 +60,29 @@ def test_a_users_file_in_the_way_is_refused_before_any_work(demo, tmp_path):
     with pytest.raises(armscan.InputError, match="in the way"):
         armscan.run(demo / "cohort.vcf.gz", tmp_path, workdir=tmp_path / "stages")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("sweeps.tsv", "mine")]
+
+
+def test_a_model_in_the_results_survives_the_run_that_uses_it(demo, demo_run, tmp_path):
+    results = shutil.copytree(demo_run / "results", tmp_path / "results")
+    model = results / "models" / "demo.onnx"
+    before = model.read_bytes()
+    # The first run would write other bytes to this name, and the second would not write it at all.
+    for options in ({"samples": demo / "samples.tsv", "seed": 2}, {"only": "inversions"}):
+        armscan.run(demo / "cohort.vcf.gz", results, model=model, **options)
+        assert model.read_bytes() == before
+
+
+def test_what_would_be_lost_or_is_in_the_way_is_refused_before_any_work(demo, demo_run, tmp_path):
+    results = shutil.copytree(demo_run / "results", tmp_path / "results")
+    stages = shutil.copytree(demo_run / "stages" / "p1.scan", tmp_path / "stages" / "p1.scan").parent
+    for options, cause in [
+        ({"mask": results / "inversions.bed"}, "inversions.bed is an input"),
+        ({"model": stages / "p1.scan" / "model.onnx"}, "model.onnx is an input"),
+        ({"workdir": results}, "--workdir would mix"),
+    ]:
+        with pytest.raises(armscan.InputError, match=cause):
+            armscan.run(demo / "cohort.vcf.gz", results, **{"workdir": stages} | options)
+    (results / "figures" / "sweep1.svg").write_text("edited for the paper")
+    with pytest.raises(armscan.InputError, match=r"sweep1.svg is in the way"):
+        armscan.run(demo / "cohort.vcf.gz", results, workdir=stages)
+    assert not list(tmp_path.rglob("store"))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from armscan.report.stage import report as write_report
     from armscan.sweeps.stage import calibrate, evaluate, export, fit, scan, simulate, train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # No function is named `inversions`, `report` or `demo`: importing that module would replace it.
 _LAZY = {

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from armscan.outputs import check_output, scratch_directory
+from armscan.outputs import check_output
 from armscan.progress import log
 from armscan.report.search import rank_models
+from armscan.scratch import scratch_directory
 from armscan.sweeps.examples import central
 from armscan.sweeps.search import search_part
 from armscan.sweeps.stage import write_shards

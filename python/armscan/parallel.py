@@ -103,6 +103,7 @@ def _adopt(work: Callable[[int], Any]) -> None:
     # A worker flushes these as it ends, and another thread may have held their locks at the fork.
     sys.stdout = sys.stderr = None
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=follow, args=(parent_process(),), daemon=True).start()
 

@@ -1,18 +1,19 @@
 """The stages in turn on one machine, as main.nf runs them on many."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from armscan.errors import InputError
+from armscan.genotypes.files import require_readable
 from armscan.genotypes.ingest import ingest
 from armscan.installation import check_installation
 from armscan.inversions.stage import call_inversions
-from armscan.outputs import check_output, scratch_directory
+from armscan.outputs import check_output
 from armscan.parallel import thread_count
 from armscan.report.genes import read_genes
 from armscan.report.stage import RESULT_FILES, check_options, report
+from armscan.scratch import scratch_directory
 from armscan.sweeps.architecture import Architecture
 from armscan.tables import read_json
 
@@ -53,7 +54,11 @@ def run(
     _refuse_early(files, only, fdr, seed)
     thread_count(threads)
     Architecture.named(network)
-    check_output(outdir, RESULT_FILES)
+    # The model of an earlier run in `outdir` stays there, as users are told to scan with it.
+    read = [*inputs, *cohort.values(), genes, genetic_map, demography]
+    check_output(outdir, RESULT_FILES, read, keep=model)
+    if workdir is not None:
+        _check_workdir(Path(workdir).resolve(), Path(outdir).resolve(), [*read, model])
     check_installation(only=only, model=model, device=device)
     # Names without their folders: a report is shared, and its author's paths should not go with it.
     options = {
@@ -93,18 +98,32 @@ def run(
             fdr=fdr,
             only=only,
             options=options,
+            keep=model,
         )
     return Path(outdir)
 
 
 def _refuse_early(files: dict[str, File | None], only: str | None, fdr: float, seed: int) -> None:
     """Refuse now what a late stage would refuse after all the work before it."""
-    for name, file in files.items():
-        if file is not None and (Path(file).is_dir() or not os.access(file, os.R_OK)):
-            raise InputError(f"--{name.replace('_', '-')}: {file} is not a file that can be read.")
+    require_readable(**files)
     check_options(fdr, only)
     if seed < 0:
         raise InputError(f"--seed is {seed}. Give 0 or more.")
+
+
+def _check_workdir(workdir: Path, outdir: Path, inputs: Sequence[File | None]) -> None:
+    """Refuse a --workdir whose stages would collide with the results, or replace an input."""
+    stages = [workdir / name for name in ("store", "inversions", "fit")]
+    if workdir in (outdir, outdir / "inversions") or any(map(outdir.is_relative_to, stages)):
+        raise InputError(
+            "The stages in --workdir would mix with the results in --outdir. Give another, such as "
+            f"{outdir}.work."
+        )
+    # Training is not repeated when a model is given, so one in a folder from export is safe.
+    for suffix in ("simulations", "trained", "calibrated", "scan"):
+        stages += workdir.glob(f"*.{suffix}")
+    for stage in stages:
+        check_output(stage, inputs=inputs)
 
 
 def _scan_populations(

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from support.cohorts import haplotypes, make_store
@@ -19,6 +20,14 @@ def test_version():
 def test_a_cohort_too_small_to_scan_is_not_said_to_have_no_sweeps(tmp_path):
     make_store(tmp_path, {"1": haplotypes(20, 250_000, 1)}, 10)
     assert "Sweeps: not scanned" in armscan("run", "cohort.vcf", cwd=tmp_path).stdout
+
+
+def test_the_screen_names_the_reason_that_most_records_were_left_out(demo, tmp_path):
+    (tmp_path / "callable.bed").write_text("chr4\t0\t4000000\n")
+    done = armscan(
+        "run", demo / "cohort.vcf.gz", "--only", "inversions", "--callable", "callable.bed", cwd=tmp_path
+    )
+    assert "Left out as 'masked'" in done.stdout and "--callable what to keep" in done.stdout
 
 
 def test_a_run_closes_with_its_calls(demo_run):
@@ -91,11 +100,16 @@ def test_a_failed_allocation_has_the_code_that_is_retried(allocation):
     assert done.stderr.startswith("Error: Out of memory")
 
 
-def test_a_terminated_run_leaves_nothing(demo, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_terminated_run_leaves_nothing(demo, tmp_path, number):
     command = [sys.executable, "-m", "armscan", "run", demo / "cohort.vcf.gz"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    # The tests themselves may run under nohup.
+    listen = partial(signal.signal, number, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=listen
+    ) as process:
         next(line for line in process.stderr if line.endswith("...\n"))
-        process.terminate()
+        process.send_signal(number)
         process.communicate()
-    assert process.returncode == 128 + signal.SIGTERM
+    assert process.returncode == 128 + number
     assert not list(tmp_path.iterdir())

@@ -18,7 +18,7 @@ from armscan.tables import read_json
 def records_of(store):
     records = read_json(store.path / "ingest.json")["records"]
     assert records["read"] == records["kept"] + sum(records["skipped"].values())
-    assert records["kept"] == sum(arm.snps for arm in store.arms)
+    assert records["kept"] <= store.snps
     return records
 
 
@@ -46,6 +46,8 @@ def test_random_files_agree_with_cyvcf2(seed, tmp_path, monkeypatch):
 def test_split_and_joined_sites_are_the_same(seed, tmp_path):
     rng = np.random.default_rng(seed)
     joined = vcfs.random_records(rng, 6, 150)
+    # An allele that leaves a base unknown says so only in the record that has the SNP.
+    joined = [r for r in joined if len(r.alleles[0]) == 1 or len(r.alleles) < 3 or len(r.alleles[-1]) == 2]
     others = 0
     if seed % 2:
         # Other ALTs written as missing lose nothing only where every allele is a base, and is called.

@@ -103,7 +103,8 @@ def flipped(data, at):
 
 BAD_FILES = {
     "is empty": b"",
-    "not with ##fileformat": b"PK\x03\x04 a zip file",
+    "not with ##fileformat": b"%PDF-1.7",
+    "workbook": b"PK\x03\x04 a zip file",
     "line 2: the header ends here": LINES[0] + LINES[-1],
     "is truncated: its compressed": gzip.compress(TEXT)[:-40],
     "is truncated": vcfs.bgzip(TEXT, 500)[:-28],
@@ -111,21 +112,22 @@ BAD_FILES = {
     "damaged bgzip": vcfs.bgzip(TEXT[:5000])[:-28] + bytes(40) + vcfs.bgzip(TEXT[5000:]),
     "line 50: it has 14 tab-separated columns, and the header has 15": edited(50, lambda s: s[:-5] + b"\n"),
     "line 51: it has 16 tab": edited(51, lambda s: s[:-1] + b"\t0/0\n"),
-    "line 212: it has 4 tab": TEXT[: -len(LINES[-1]) + 14],
+    "line 213: it has 4 tab": TEXT[: -len(LINES[-1]) + 14],
     "line 52: sample 's5' has '0/2'": edited(52, lambda s: s[:-4] + b"0/2\n"),
     "line 53: sample 's5' has '0/'": edited(53, lambda s: s[:-4] + b"0/\n"),
     "ploidy of at most 15": edited(53, lambda s: s[:-4] + b"0" + b"/0" * 15 + b"\n"),
-    "line 54: CHROM is 'chr1' and POS is '-4200'": edited(54, lambda s: s.replace(b"\t", b"\t-", 1)),
-    "line 12: duplicate sample 's1'": TEXT.replace(b"s2", b"s1"),
-    "line 12: the columns must be": TEXT.replace(b"\t", b" "),
-    "line 224: a second header": TEXT + TEXT.replace(b"s1\ts2", b"s2\ts1"),
+    "line 54: CHROM is 'chr1' and POS is '-4100'": edited(54, lambda s: s.replace(b"\t", b"\t-", 1)),
+    "line 13: duplicate sample 's1'": TEXT.replace(b"s2", b"s1"),
+    "line 13: a sample's name is not UTF-8": TEXT.replace(b"s2", b"s\xe9"),
+    "line 13: the columns must be": TEXT.replace(b"\t", b" "),
+    "line 226: a second header": TEXT + TEXT.replace(b"s1\ts2", b"s2\ts1"),
     "no samples, and so no genotypes": b"".join(
         b"\t".join(s.strip().split(b"\t")[:8]) + b"\n" for s in LINES
     ),
-    "there are no genotypes": TEXT.replace(b"\tGT\t", b"\tXS\t"),
+    "There are no genotypes": TEXT.replace(b"\tGT\t", b"\tXS\t"),
     "too few samples": vcfs.vcf_text(RECORDS, 3),
     "too few SNPs.*failed FILTER: 200": TEXT.replace(b"\tPASS", b"\tLowQual"),
-    "too few SNPs.*records read: 0": b"".join(LINES[:12]),
+    "too few SNPs.*records read: 0": b"".join(LINES[:13]),
 }
 
 
@@ -155,9 +157,10 @@ def test_a_truncated_bcf_is_refused(suffix, cut, tmp_path):
 def test_harmless_oddities_are_read(tmp_path):
     second = vcfs.vcf_text(RECORDS[100:], SAMPLES).replace(b"1\n", b"1\t\n").replace(b"0\n", b"0  \n")
     (tmp_path / "odd.vcf").write_bytes(
-        b"\xef\xbb\xbf" + b"".join(LINES[:112]) + b"\n" + second + b"\r\n \t\n"
+        b"\xef\xbb\xbf" + b"".join(LINES[:113]) + b"\n" + second + b"\r\n \t\n"
     )
-    (tmp_path / "odd.vcf.tbi").write_bytes(b"an index")
+    for suffix in ("tbi", "csi", "gzi", "idx"):
+        (tmp_path / f"odd.vcf.{suffix}").write_bytes(b"an index")
     odd = ingest(sorted(tmp_path.iterdir()), tmp_path / "odd")
     assert vcfs.snps_of(odd) == vcfs.snps_of(
         ingest(write_vcf(tmp_path / "a.vcf", RECORDS, 6), tmp_path / "a")
@@ -184,6 +187,9 @@ def test_limits_are_refused(tmp_path, monkeypatch):
     path = tmp_path / "calls.vcf"
     path.write_bytes(LINES[0] + vcfs.COLUMNS.encode() + b"\ts" * (header.MAX_SAMPLES + 1))
     with pytest.raises(InputError, match="more samples than the limit of 1,000,000"):
+        ingest(path, tmp_path / "store")
+    path.write_bytes(gzip.compress(b"##\n" * (1 << 20), 1) * 90 + gzip.compress(TEXT))
+    with pytest.raises(InputError, match="header is longer than the limit of 256 MB"):
         ingest(path, tmp_path / "store")
     monkeypatch.setattr(reader, "CHUNK_BYTES", 500)
     monkeypatch.setattr(reader, "MAX_LINE_BYTES", 2000)

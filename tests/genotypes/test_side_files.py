@@ -73,7 +73,12 @@ def test_doubts_about_a_sample_table_are_warnings(ingest_with):
         ("samples", "s1,A,F\ns2,A,M\n", "line 1: .*no header"),
         ("samples", "sample population\ns1 New York\n", "line 2: spaces separate"),
         ("samples", "sample,population\ns1,A\ns2\tA\n", "line 3: .*one separator"),
-        ("samples", "sample\ns1\n".encode("utf-16"), "not UTF-8"),
+        ("samples", "sample\ns1\n".encode("utf-16"), "line 1: it is not UTF-8"),
+        ("samples", "s1,A\ns2,Nîmes\n".encode("latin-1"), "line 2: it is not UTF-8"),
+        ("samples", b"PK\x03\x04\x14\0", "workbook"),
+        ("mask", b"\xd0\xcf\x11\xe0\xa1", "workbook"),
+        ("mask", "chrom start end\n1 2 100 300\n", "line 2: its first cell may be a row name"),
+        ("mask", '"1" 2 100 300\n', "line 1: its first cell may be a row name"),
         ("samples", "s1,A\n7,A\n", "line 2: .*no sample '7', but they have '007'"),
         ("samples", "s1,North\ns2,North\ns3,NORTH\n", "both 'North' and 'NORTH'"),
         ("samples", "s1\ns2\n", "too few samples"),
@@ -194,3 +199,53 @@ def test_unusable_genetic_maps(text, cause, ingest_with, tmp_path):
     (tmp_path / "map").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_genetic_map(tmp_path / "map", ingest_with())
+
+
+@pytest.mark.parametrize(
+    "bed",
+    [
+        '"chrom"\t"start"\t"end"\n"1"\t2\t1e+02\t300\n',
+        '"chrom" "start" "end"\n"7" "chr2" 100 300\n',
+        "chrom\tstart\tend\n1\tchr2\t100\t300\n",
+        '"","chrom","start","end"\n"1",2,100,300\n',
+        "chrom\tstart\tend\nchr2\t100\t300\t900\n",
+    ],
+)
+def test_row_names_are_not_taken_for_contigs(bed, ingest_with):
+    store = ingest_with(mask=bed)
+    assert [store.excluded(chrom).tolist() for chrom in ("chr1", "chr2")] == [[], [[101, 300]]]
+
+
+def test_row_names_in_a_sample_table_and_a_map(ingest_with, tmp_path):
+    rows = (f'"{k}" "s{k}" "{"AB"[k % 2]}"\n' for k in range(1, 5))
+    store = ingest_with(samples='"sample" "population"\n' + "".join(rows))
+    assert populations(store) == {"A": ["s2", "s4"], "B": ["s1", "s3"]}
+    (tmp_path / "map").write_text('"chr" "pos" "cM"\n"1" 2 100 0\n"2" 2 900 1\n')
+    assert read_genetic_map(tmp_path / "map", store)["chr2"][0].tolist() == [100, 900]
+
+
+def test_another_encoding_matters_only_in_a_cell_that_is_used(ingest_with):
+    table = "sample,population,site\n" + "".join(f"s{k},A,Besançon\n" for k in range(1, 5))
+    assert list(ingest_with(samples=table.encode("latin-1")).populations) == ["A"]
+
+
+def test_a_mask_of_contigs_without_records_is_a_warning(ingest_with, tmp_path):
+    path = tmp_path / "calls.vcf"
+    path.write_bytes(
+        path.read_bytes().replace(b"##contig", b"##contig=<ID=chr9>\n##contig=<ID=2>\n##contig", 1)
+    )
+    assert "hold no records: 'chr9'. So it changes nothing" in warnings(ingest_with(mask="chr9\t1\t500\n"))
+    assert ingest_with(mask="2\t10\t500\n").excluded("chr2").tolist() == [[11, 500]]
+
+
+@pytest.mark.parametrize(
+    ("option", "piece", "cause"),
+    [
+        ("mask", b"x" * 999, "line 1: it is longer than the limit of 4 MB"),
+        ("samples", b"#\n" * 500, "larger than the limit for such a file, which is 2,000,000 lines"),
+    ],
+    ids=["line", "lines"],
+)
+def test_limits_are_refused(option, piece, cause, ingest_with):
+    with pytest.raises(InputError, match=cause):
+        ingest_with(**{option: gzip.compress(piece * 10_000, 1)})

@@ -36,7 +36,7 @@ def results_of(name, folder, change=None):
         body = ("\t".join(row[:9] + [row[column] for column in samples]) for row in rows)
         vcf.write_text("\n".join([*(line for line in lines if line.startswith("##")), *body, ""]))
     results = called(ingest([vcf], folder / "store", threads=1), folder, regions=regions)
-    row = max(results.rows, key=lambda row: dice(row, start, end))
+    row = max(results.rows, key=lambda row: (row["region"] != "NA", dice(row, start, end)))
     return results, row, {line["sample"]: line["karyotype"] for line in results.table("karyotypes.tsv", row)}
 
 

@@ -121,12 +121,29 @@ def test_bad_options_are_refused(store, tmp_path, options, message):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_given_region_replaces_the_call_that_it_repeats(store, tmp_path):
-    results = called(store, tmp_path, regions=["2:1,230,000-2,770,000"])
-    (row,) = results.calls
-    assert (row["chrom"], row["start"], row["end"]) == ("chr2", str(START), str(END))
-    assert row["region"] == "2:1,230,000-2,770,000"
+@pytest.mark.parametrize(("start", "end"), [(START, END), (1, 4_000_000), (1_500_000, 2_300_000)])
+def test_a_given_region_adds_a_row_and_changes_no_call(store, tmp_path, start, end):
+    def places(rows):
+        return [(row["chrom"], int(row["start"]), int(row["end"])) for row in rows]
+
+    without = places(called(store, tmp_path).calls)
+    results = called(store, tmp_path, regions=[f"2:{start:,}-{end:,}"])
+    assert places(results.calls) == without
+    (row,) = (row for row in results.rows if row["region"] == f"2:{start:,}-{end:,}")
+    (arm,) = (arm for arm in store.arms if arm.chrom == "chr2")
+    assert places([row]) == [("chr2", max(start, arm.start), min(end, arm.end))]
+    assert "inversion called at {}:{}-{}".format(*without[0]) in row["reason"]
     np.testing.assert_array_equal(results.karyotypes(row), copies(CARRIES))
+
+
+def test_a_region_does_not_turn_a_partial_sweep_into_an_inversion(tmp_path):
+    arm, rng = neutral(), np.random.default_rng(1)
+    alleles = arm.alleles.copy()
+    for heir in np.flatnonzero(CARRIES):
+        tract = arm.between(*(2_000_000 + rng.exponential(2_000_000, 2) * (-1, 1)))
+        alleles[tract, heir] = arm.alleles[tract, 0]
+    results = run(tmp_path, type(arm)(arm.position, alleles), regions=["chr1:1600000-2400000"])
+    assert [row["verdict"] for row in results.rows if row["region"] != "NA"] == ["unresolved"]
 
 
 def test_a_region_is_not_an_inversion_for_being_given(store, tmp_path):
@@ -143,7 +160,7 @@ def test_a_region_without_flanks(tmp_path, frequency):
     carries = carriers(160, frequency)
     arm = inverted(neutral(), START, END, carries, mutated=0.2)
     results = run(tmp_path, arm.rows(arm.between(START, END)), regions=[f"chr1:{START}-{END}"])
-    (row,) = results.rows
+    (row,) = (row for row in results.rows if row["region"] != "NA")
     np.testing.assert_array_equal(results.karyotypes(row), copies(carries))
 
 

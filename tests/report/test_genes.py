@@ -51,3 +51,35 @@ def test_unusable_annotations(text, cause, stages, tmp_path):
     (tmp_path / "genes").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_genes(tmp_path / "genes", stages["store"])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["gene 100 200 Name=tRNA", "gene 5000000 5000100 Name=tRNA"],
+        ["gene 100 150 ID=tRNA", "gene 140 200 ID=tRNA", "gene 5000000 5000100 ID=tRNA"],
+        [
+            'transcript 100 200 gene_id "tRNA";',
+            'exon 100 120 gene_id "tRNA";',
+            'transcript 5000000 5000100 gene_id "tRNA";',
+        ],
+        [
+            'exon 100 120 gene_id "tRNA";',
+            'exon 180 200 gene_id "tRNA";',
+            'exon 5000000 5000100 gene_id "tRNA";',
+        ],
+    ],
+)
+def test_copies_of_a_gene_stay_apart(rows, stages, tmp_path):
+    lines = ("chr10\t.\t{}\t{}\t{}\t.\t+\t.\t{}\n".format(*row.split(" ", 3)) for row in rows)
+    (tmp_path / "genes").write_text("".join(lines))
+    genes = read_genes(tmp_path / "genes", stages["store"]).overlapping("chr10", 1, 10**7, 0)
+    assert [(g.name, g.start, g.end) for g in genes] == [("tRNA", 100, 200), ("tRNA", 5_000_000, 5_000_100)]
+
+
+def test_latin_1_is_refused_only_in_a_name(stages, tmp_path):
+    (tmp_path / "genes").write_bytes(GFF.replace("ID=gene:g2", "ID=g2;Note=5° end").encode("latin-1"))
+    assert read_genes(tmp_path / "genes", stages["store"]).overlapping("chr10", 800, 800, 0)[0].name == "g2"
+    (tmp_path / "genes").write_bytes(GFF.replace("ID=gene:g2", "Name=Müller").encode("latin-1"))
+    with pytest.raises(InputError, match="line 5: it is not UTF-8"):
+        read_genes(tmp_path / "genes", stages["store"])

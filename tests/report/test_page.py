@@ -72,7 +72,11 @@ def test_calls_open_their_evidence(page):
 
 def test_a_long_table_is_folded(browser, stages, tmp_path):
     regions = [("chr10", at, at + 5000, at, 9, 1e-9, 1e-6, None) for at in range(10_000, 260_000, 10_000)]
-    report(stages["store"], tmp_path / "out", scans=[write_scan(tmp_path / "scan", "all", regions)])
+    report(
+        stages["store"],
+        tmp_path / "out",
+        scans=[write_scan(tmp_path / "scan", stages["store"], "all", regions)],
+    )
     page = browser.new_page()
     page.goto((tmp_path / "out" / "report.html").as_uri() + "#sweep24")
     expect(page.locator("#sweeps tr[id]:visible")).to_have_count(21)

@@ -50,7 +50,7 @@ def main(count, folder):
     from support import vcfs
 
     from armscan.errors import InputError
-    from armscan.genotypes.bcf import bcf_as_text
+    from armscan.genotypes.bcf import read_bcf
     from armscan.genotypes.decoder import BadLine, Decoder, padded
     from armscan.genotypes.header import read_header
 
@@ -73,11 +73,12 @@ def main(count, folder):
         try:
             if trial % 10:
                 text = mutated(text, rng) + b"\n"
+                blocks = [Decoder(header, columns).decode(padded(text), 0, len(text))]
             else:
                 bcf.write_bytes(whole[:body] + mutated(whole[body:], rng))
-                header, columns, text = bcf_header, np.arange(samples), b"".join(bcf_as_text(bcf_header, 64))
-            block = Decoder(header, columns).decode(padded(text), 0, len(text))
-            assert block.records == block.skipped.sum() + block.rows["opens_record"].sum()
+                blocks = list(read_bcf(bcf_header, np.arange(samples), 64, 1))
+            for block in blocks:
+                assert block.records == block.skipped.sum() + block.rows["opens_record"].sum()
             outcomes["results"] += 1
         except (BadLine, InputError):
             outcomes["refused"] += 1

@@ -6,6 +6,7 @@ import numpy as np
 from support import vcfs
 
 from armscan.genotypes.ingest import ingest
+from armscan.genotypes.store import Store
 from armscan.inversions.stage import call_inversions
 from armscan.tables import write_json, write_table
 
@@ -20,7 +21,7 @@ GENES = f"""##gff-version 3
 """
 
 
-def write_scan(folder, population, regions, chroms=(CONTIG, "chr10"), points=600, step=1000):
+def write_scan(folder, store, population, regions, chroms=(CONTIG, "chr10"), points=600, step=1000):
     """`regions` are (chrom, start, end, peak, score, p, q, inversion)."""
     folder.mkdir()
     rng, start = np.random.default_rng(1), np.tile(step * np.arange(1, points + 1), len(chroms))
@@ -40,7 +41,9 @@ def write_scan(folder, population, regions, chroms=(CONTIG, "chr10"), points=600
     np.savez(folder / "frequencies.npz", region=region, position=places, frequency=rng.random(len(places)))
     curve = {"x": [0.1, 0.2, 0.3], "data": [3, 2, 1], "simulated": [3, 2.5, 1]}
     epoch = {"train_loss": 0.3, "validation_loss": 0.4, "validation_accuracy": 0.9}
+    made_from = {"store": Store.open(store).identity, "inversions": None, "fit": "by hand"}
     facts = {
+        **{"made_from": made_from, "plan": {}},
         **{"population": population, "samples": 25, "polarised": True, "network": "wide", "tests": 100},
         "warnings": [f"The fit is off by {len(population)} steps."],
         "not_scanned": [{"chrom": chroms[0], "start": 1000, "end": 5000, "reason": "a gap"}],
@@ -66,8 +69,10 @@ def write_stages(folder):
     (folder / "samples.tsv").write_text("".join(rows))
     (folder / "genes.gff3").write_text(GENES)
     (folder / "mask.bed").write_text("chr10\t500000\t520000\n")
-    ingest(folder / "calls.vcf", folder / "store", samples=folder / "samples.tsv", mask=folder / "mask.bed")
-    call_inversions(folder / "store", folder / "inversions", regions=[f"{CONTIG}:201000-400000"], threads=1)
+    store = ingest(
+        folder / "calls.vcf", folder / "store", samples=folder / "samples.tsv", mask=folder / "mask.bed"
+    )
+    call_inversions(folder / "store", folder / "inversions", threads=1)
     first = [
         (CONTIG, 40_000, 80_000, 60_000, 9.5, 1e-8, 1e-6, None),
         (CONTIG, 290_000, 310_000, 300_000, 10.5, 1e-6, 1e-4, "inv1"),
@@ -77,6 +82,9 @@ def write_stages(folder):
         (CONTIG, 80_000, 99_000, 85_000, 6.5, 1e-5, 1e-3, None),
         (CONTIG, 390_000, 420_000, 415_000, 5.5, 1e-4, 0.05, None),
     ]
-    scans = [write_scan(folder / "p1", populations[0], first), write_scan(folder / "p2", FORMULA, second)]
+    scans = [
+        write_scan(folder / "p1", store, populations[0], first),
+        write_scan(folder / "p2", store, FORMULA, second),
+    ]
     stages = {"store": folder / "store", "inversions": folder / "inversions", "genes": folder / "genes.gff3"}
     return stages | {"scans": scans}

@@ -26,6 +26,7 @@ DEFINITIONS = [
     '##INFO=<ID=END,Number=1,Type=Integer,Description="">',
     '##FORMAT=<ID=GT,Number=1,Type=String,Description="">',
     '##FORMAT=<ID=DP,Number=1,Type=Integer,Description="">',
+    '##FORMAT=<ID=AD,Number=.,Type=Integer,Description="">',
     '##FORMAT=<ID=GQ,Number=1,Type=Integer,Description="">',
     '##FORMAT=<ID=XS,Number=1,Type=String,Description="">',
 ]
@@ -55,6 +56,7 @@ class Style:
     leading_mark: bool = False
     keys: tuple = ("GT",)
     drop_fields: bool = False
+    odd_depths: float = 0  # this alone changes what records say: some of those depths are 0
     lower_case: bool = False
     sample_order: list = field(default_factory=list)
 
@@ -62,6 +64,7 @@ class Style:
 def random_style(rng, samples):
     version = str(rng.choice(["4.0", "4.1", "4.2", "4.3", "4.4", "4.5"]))
     layouts = [("GT",), ("GT",), ("GT", "DP", "XS"), ("GT", "XS", "GQ", "DP"), ("DP", "GT", "GQ")]
+    layouts += [("GT", "AD"), ("GT", "AD", "DP")]
     flags = (rng.random(6) < 0.5).tolist()
     return Style(
         version=version,
@@ -72,6 +75,7 @@ def random_style(rng, samples):
         leading_mark=flags[3] and version >= "4.4",
         keys=layouts[rng.integers(len(layouts))],
         drop_fields=flags[4],
+        odd_depths=0.2,
         lower_case=flags[5],
         sample_order=rng.permutation(samples).tolist() if rng.random() < 0.5 else [],
     )
@@ -82,7 +86,7 @@ def random_records(rng, samples, count):
     ploidies = [[2], [2], [1], [4], [1, 2], [2, 4, 6]][rng.integers(6)]
     ploidy, missing = rng.choice(ploidies, samples), rng.choice([0, 0.05, 0.5])
     half_calls, records = rng.random() < 0.5, []
-    for position in np.cumsum(rng.integers(1, 50, count)).tolist():
+    for position in np.cumsum(rng.integers(3, 50, count)).tolist():
         ref, one, two, three = rng.permutation(list("ACGT")).tolist()
         kinds = [
             *[[ref, one]] * 8,
@@ -98,6 +102,9 @@ def random_records(rng, samples, count):
             *(
                 [ref + two, ref, one + two],
                 [ref + two, one + three],
+                [ref + two + ref, ref + three + ref, ref + two],
+                [ref + two, one + two, one + three, "*"],
+                [ref + two + one, ref + three + one, ref + three + three + one],
                 [ref, *(ref + "A" * k for k in range(1, 12)), one],
             ),
         ]
@@ -166,7 +173,9 @@ def vcf_text(records, samples, style=None):
         genotype = mark * style.leading_mark + mark.join("." if copy is None else str(copy) for copy in call)
         if style.keys == ("GT",):
             return genotype
-        values = [{"GT": genotype, "XS": "1/1|x"}.get(key, "17") for key in style.keys]
+        depth = str(rng.choice(["0", ".", "7", "10", "305"])) if rng.random() < style.odd_depths else "17"
+        given = {"GT": genotype, "XS": "1/1|x" * 15, "DP": depth, "AD": f"0,{depth}"}
+        values = [given.get(key, "17") for key in style.keys]
         return ":".join(values[: rng.integers(style.keys.index("GT"), 9) + 1 if style.drop_fields else None])
 
     for r in records:
@@ -188,18 +197,37 @@ def bgzip(text, block_bytes=60_000):
 def write_vcf(path, records, samples, style=None):
     """The suffix chooses the container: .vcf, .gz (gzip), .bgz, .bcf or .ubcf (not compressed)."""
     if path.suffix in (".bcf", ".ubcf"):
-        import cyvcf2
-
         style = replace(style or Style(), contig_lines=True, leading_mark=False)
-        source = cyvcf2.VCF(str(write_vcf(path.with_suffix(".source"), records, samples, style)))
-        writer = cyvcf2.Writer(str(path), source, mode="wb" if path.suffix == ".bcf" else "wbu")
-        for record in source:
-            writer.write_record(record)
-        writer.close()
+        converted(write_vcf(path.with_suffix(".source"), records, samples, style), path)
     else:
         pack = {".gz": gzip.compress, ".bgz": lambda text: bgzip(text, 997)}.get(path.suffix, bytes)
         path.write_bytes(pack(vcf_text(records, samples, style)))
     return path
+
+
+def converted(vcf, path):
+    """A VCF as htslib writes it to `path`, whose suffix is .vcf, .bcf or .ubcf."""
+    import cyvcf2
+
+    source = cyvcf2.VCF(str(vcf))
+    writer = cyvcf2.Writer(str(path), source, mode={".vcf": "w", ".bcf": "wb", ".ubcf": "wbu"}[path.suffix])
+    for record in source:
+        writer.write_record(record)
+    writer.close()
+    return path
+
+
+def write_rows(path, rows):
+    """A VCF or BCF of contig 1, from rows of "POS[:ID] REF ALT INFO FORMAT calls..."."""
+    kinds = {"LEN": "Integer", "PL": "Integer", "PS": "Integer", "GL": "Float", "DS": "Float", "GP": "Float"}
+    extra = [f'##FORMAT=<ID={key},Number=.,Type={kind},Description="">' for key, kind in kinds.items()]
+    names = [f"s{sample}" for sample in range(len(rows[0].split()) - 5)]
+    lines = ["##fileformat=VCFv4.2", "##contig=<ID=1>", *DEFINITIONS, *extra, "\t".join([COLUMNS, *names])]
+    for place, ref, alt, *rest in map(str.split, rows):
+        position, _, name = place.partition(":")
+        lines.append("\t".join(["1", position, name or ".", ref, alt, ".", ".", *rest]))
+    path.with_suffix(".vcf").write_text("\n".join([*lines, ""]))
+    return path if path.suffix == ".vcf" else converted(path.with_suffix(".vcf"), path)
 
 
 def any_store(paths, folder, threads=1):
@@ -239,11 +267,18 @@ def naive_snps(path):
         count += 1
         if record.FILTER is not None or "GT" not in record.FORMAT or not record.POS:
             continue
-        ref = record.REF.upper()
-        bases = [_base(ref, allele.upper()) for allele in [ref, *(record.ALT or "*")]]
-        copies = [[bases[a] for a in call[:-1] if a >= 0] for call in record.genotype.array().tolist()]
-        if any(base != ref[0] for call in copies for base in call):
-            sites[record.CHROM, record.POS].append((ref[0], copies, str(record.INFO.get("AA"))))
+        alleles = [allele.upper() for allele in (record.REF, *(record.ALT or "*"))]
+        calls = [[a for a in call[:-1] if a >= 0] for call in record.genotype.array().tolist()]
+        calls = [
+            call if has_reads else [] for call, has_reads in zip(calls, _have_reads(record), strict=True)
+        ]
+        ancestral = str(record.INFO.get("AA")).split("|")[0].upper()
+        for offset, ref in enumerate(alleles[0]):
+            bases = _bases(alleles, offset)
+            copies = [[bases[a] for a in call] for call in calls]
+            if any(base != ref for call in copies for base in call):
+                known = len(ancestral) == len(alleles[0]) or (len(ancestral), offset) == (1, 0)
+                sites[record.CHROM, record.POS + offset].append((ref, copies, known and ancestral[offset]))
     snps = {}
     for place, ((ref, copies, ancestral), *repeats) in sites.items():
         if any(repeat[:2] != (ref, copies) for repeat in repeats):
@@ -251,19 +286,44 @@ def naive_snps(path):
         seen = Counter(base for call in copies for base in call if base)
         if len(seen) == 2:
             pair = sorted(seen, key=lambda base: (base != ref, base))
-            known = ancestral.split("|")[0].upper()
             calls = [(call.count(pair[1]), len(call) - call.count(None)) for call in copies]
             snps[place] = (
                 *pair,
-                pair.index(known) if known in pair else -1,
+                pair.index(ancestral) if ancestral in pair else -1,
                 dict(zip(vcf.samples, calls, strict=True)),
             )
     return snps, count
 
 
-def _base(ref, allele):
-    """The base that an allele has at the record's position."""
-    if allele in NO_BASE and allele != ref:
-        return None
-    is_snp = len(allele) == len(ref) and allele[1:] == ref[1:] and {allele[0], ref[0]} <= set("ACGT")
-    return allele[0] if is_snp else ref[0]
+def _have_reads(record):
+    key = next((key for key in ("DP", "AD") if key in record.FORMAT), None)
+    if key is None or {"DS", "GP"} & set(record.FORMAT):
+        return [True] * len(record.genotype.array())
+    if record.format(key).dtype.kind != "i":
+        return [text != "0" for text in record.format(key)]
+    missing, vector_end = -(2**31), 1 - 2**31
+    depths = ([value for value in row if value != vector_end] for row in record.format(key).tolist())
+    return [missing in row or not row or sum(row) > 0 for row in depths]
+
+
+def _shared_letters(one, other):
+    return max(count for count in range(min(len(one), len(other)) + 1) if one[:count] == other[:count])
+
+
+def _bases(alleles, offset):
+    """The base that each allele has at `offset` of REF, or None where that is unknown."""
+    ref, bases = alleles[0], []
+    for allele in alleles:
+        start = _shared_letters(ref, allele)
+        end = _shared_letters(ref[start:][::-1], allele[start:][::-1])
+        if allele != ref and allele in NO_BASE:
+            bases.append(None)
+        elif not set(allele) <= set("ACGTN") or not start <= offset < len(ref) - end or ref[offset] == "N":
+            bases.append(ref[offset])
+        elif len(allele) == len(ref):
+            bases.append(allele[offset].replace("N", "") or None)
+        else:
+            bases.append(None if start + end < len(allele) else ref[offset])
+    if set(bases) - {None, ref[offset]}:
+        return bases
+    return [None if offset == 0 and a != ref and a in NO_BASE else ref[offset] for a in alleles]

@@ -10,7 +10,7 @@ from armscan.sweeps import stage
 from armscan.sweeps.fitting import fit_populations
 from armscan.sweeps.plan import read_population
 from armscan.sweeps.scan import piece_snps
-from armscan.tables import read_json, write_table
+from armscan.tables import read_json, write_json, write_table
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +102,7 @@ def test_inversions_are_fitted_apart_in_homokaryotypes_of_the_commoner_arrangeme
     karyotypes = {"a": [2] * 18 + [1] * 8 + [0] * 3 + [None], "b": [0] * 4 + [1] * 26, "c": [0] * 30}
     cells = [(name, f"s{n}", k) for name, copies in karyotypes.items() for n, k in enumerate(copies)]
     write_table(tmp_path / "karyotypes.tsv", ["inversion", "sample", "karyotype"], cells)
+    write_json(tmp_path / "inversions.json", {"made_from": {"store": store.identity}})
     fit = fitted(store, tmp_path)
     outside, inside = (fitted.group for fitted in fit.groups)
     assert [piece.end for piece in outside.pieces[:2]] == [2_000_000, 9_000_000] and len(outside.pieces) == 3
@@ -138,3 +139,12 @@ def test_like_populations_share_a_model_and_a_small_one_is_skipped(tmp_path, con
 def test_sparse_data_are_skipped_with_the_reason(tmp_path, contig):
     fit = fitted(make_store(tmp_path, {"1": (contig[0][:3000] * 100, contig[1][:3000])}, 30))
     assert not fit.groups and "too sparse" in fit.not_scanned[0]["reason"]
+
+
+@pytest.mark.parametrize("rarest", [0.1, 0.19, 0.25, 0.35])
+def test_a_cohort_without_rare_alleles_is_fitted_or_says_why_not(tmp_path, contig, rarest):
+    position, alleles = contig
+    common = abs(alleles.mean(axis=1) - 0.5) <= 0.5 - rarest
+    fit = fitted(make_store(tmp_path, {"1": (position[common], alleles[common])}, 30))
+    assert bool(fit.groups) == (rarest < 0.2)
+    assert fit.groups or "no rare alleles" in fit.not_scanned[0]["reason"]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support.cohorts import haplotypes, make_store
 
+from armscan import write_report
 from armscan.errors import InputError
 from armscan.sweeps import stage
 from armscan.sweeps.calibration import Calibration
@@ -130,3 +131,33 @@ def test_the_augmented_recipe_keeps_a_settled_epoch(tmp_path, monkeypatch):
     simulations = stage.simulate(None, tmp_path / "simulations", scenario="D2", simulations=16)
     stage.train(simulations, tmp_path / "trained", network="fast-nn", recipe="augmented", epochs=10)
     assert Trained.load(tmp_path / "trained" / "weights.npz").training["best_epoch"] == 9
+
+
+def test_a_map_that_leaves_contigs_out_is_a_warning(stages, tmp_path):
+    (tmp_path / "map.txt").write_text("chr1 a 0 1\nchr1 b 4 4000000\n")
+    fit = stage.fit(stages / "store", tmp_path / "fit", genetic_map=tmp_path / "map.txt")
+    scan = stage.scan(stages / "store", stages / "m1.exported", tmp_path / "scan", fit=fit)
+    results = write_report(stages / "store", tmp_path / "results", fit=fit, scans=[scan])
+    assert "no distances on 'chr2', 'chr3', 'chr4', 'chr5'" in " ".join(
+        read_json(results / "summary.json")["warnings"]
+    )
+
+
+def test_a_peak_that_the_network_takes_for_neutral_is_never_a_call(stages, tmp_path):
+    trained = Trained.load(stages / "m1.trained" / "weights.npz")
+    trained.weights["output.bias"][1] -= 100
+    trained.save(tmp_path / "weights.npz")
+    scan = stage.scan(
+        stages / "store", stage.export(tmp_path, tmp_path / "model"), tmp_path / "scan", fit=stages / "fit"
+    )
+    assert read_table(scan / "regions.tsv") == []
+    assert read_json(scan / "scan.json")["power"]["complete"] == 0
+
+
+def test_a_lack_of_memory_is_not_blamed_on_the_model(stages, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("[ONNXRuntimeError] : 6 : Exception during initialization: std::bad_alloc")
+
+    monkeypatch.setattr("armscan.sweeps.model.open_session", fail)
+    with pytest.raises(RuntimeError, match="bad_alloc"):
+        Model.open(stages / "m1.exported", "cpu")

@@ -12,9 +12,9 @@ STUB = ["-stub", "--demo", "--only", "inversions"]
 def test_an_earlier_run_is_replaced_and_a_users_files_stay(nextflow):
     with output_directory(nextflow.results) as folder:
         (folder / "figures").mkdir()
-        for name in ("report.html", "figures/stale.svg", "figures/edited.svg"):
+        for name in ("report.html", "figures/stale.svg"):
             (folder / name).write_text("earlier")
-    mine = [nextflow.results / "notes.txt", nextflow.results / "figures" / "edited.svg"]
+    mine = [nextflow.results / "notes.txt", nextflow.results / "figures" / "mine.svg"]
     for file in mine:
         file.write_text("my work")
     nextflow.run(*STUB)
@@ -36,6 +36,27 @@ def test_a_users_file_is_never_overwritten(nextflow, when):
     assert "report.html is in the way" in shown
     assert ("Submitted" in shown) == (when == "during")
     assert mine.read_text() == "mine\n"
+
+
+def test_an_edit_far_into_any_result_is_refused_before_any_work(nextflow):
+    with output_directory(nextflow.results) as folder:
+        (folder / "report.html").touch()
+        (folder / "large.tsv").write_text("x" * (17 << 20) + "ours")
+    (nextflow.results / "large.tsv").write_text("x" * (17 << 20) + "mine")
+    shown = nextflow.run(*STUB, code=1)
+    assert "large.tsv is in the way" in shown and "Submitted" not in shown
+
+
+def test_inputs_among_the_results_are_never_lost(nextflow):
+    with output_directory(nextflow.results) as folder:
+        for name in ("report.html", "inversions.bed", "all.onnx"):
+            (folder / name).write_text("earlier")
+    assert "inversions.bed is an input" in nextflow.run(
+        *STUB, "--mask", nextflow.results / "inversions.bed", code=1
+    )
+    nextflow.run(*STUB, "--model", nextflow.results / "all.onnx")
+    assert (nextflow.results / "all.onnx").read_text() == "earlier"
+    assert not (nextflow.results / "inversions.bed").exists()
 
 
 def test_the_early_check_knows_every_result():

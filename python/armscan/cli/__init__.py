@@ -15,12 +15,11 @@ import typer
 from armscan import InputError, __version__
 from armscan.cli import commands, experiment_commands, sweep_commands
 from armscan.cli.terminal import printable, showing_progress
+from armscan.errors import is_out_of_memory
 
 BAD_INPUT = 2
 # What the kernel's kill for lack of memory gives, so that schedulers and Nextflow retry both alike.
 OUT_OF_MEMORY = 137
-# torch and ONNX Runtime report a failed allocation as an error of their own.
-_ALLOCATION_FAILURES = ("can't allocate memory", "bad_alloc", "Failed to allocate memory")
 
 app = typer.Typer(
     name="armscan",
@@ -78,8 +77,11 @@ def main() -> None:
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
     # Importing numba makes so many objects that collecting among them takes a tenth of a short command.
     gc.set_threshold(100_000)
-    # Unwinding on a scheduler's signal removes unfinished files.
-    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    # Unwinding on a scheduler's signal, or when the terminal closes, removes unfinished files.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        # nohup starts a command with SIGHUP ignored.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _frame: sys.exit(128 + number))
     try:
         with showing_progress():
             app(prog_name="armscan")
@@ -87,11 +89,11 @@ def main() -> None:
         _fail(str(error), BAD_INPUT)
     except BrokenExecutor:
         _fail("A worker was killed, most likely for lack of memory. Give it more.", OUT_OF_MEMORY)
-    except OSError as error:
-        _fail(str(error), 1)
     except Exception as error:
-        if isinstance(error, MemoryError) or any(text in str(error) for text in _ALLOCATION_FAILURES):
+        if is_out_of_memory(error):
             _fail("Out of memory. Give it more, or fewer --threads.", OUT_OF_MEMORY)
+        if isinstance(error, OSError):
+            _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
         raise
     finally:
         # This spares the collection at exit, which torch's extensions would report as leaks.

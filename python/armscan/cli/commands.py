@@ -77,9 +77,11 @@ def check(
     import json
 
     from armscan.installation import check_installation, source_digest, versions
+    from armscan.jit import cache_folder
 
     check_installation(only=only, model=model, device=device)
     found: dict[str, object] = {"versions": versions(), "digest": source_digest()}
+    found["caches_compiled_code"] = cache_folder() is not None
     if sources is not None:
         found["matches_sources"] = found["digest"] == source_digest(sources)
     print(json.dumps(found, indent=1))

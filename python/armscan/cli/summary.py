@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from armscan.cli.terminal import printable
 
@@ -25,7 +26,7 @@ def _lines(results: Path) -> Iterator[str]:
     from armscan.tables import NA, read_json, read_table
 
     summary = read_json(results / "summary.json")
-    yield f"Kept {summary['records']['kept']:,} of {summary['records']['read']:,} records."
+    yield _records(summary["records"], summary["snps"])
     if (results / "sweeps.tsv").exists():
         sweeps = sorted(read_table(results / "sweeps.tsv"), key=lambda row: float(row["q_value"]))
         yield f"Sweeps: {len(sweeps) or 'none'}" if summary["scans"] else "Sweeps: not scanned"
@@ -48,6 +49,15 @@ def _lines(results: Path) -> Iterator[str]:
         yield "Warnings:"
         yield from _first(summary["warnings"])
     yield f"Report: {results / 'report.html'}"
+
+
+def _records(counts: dict[str, Any], snps: int) -> str:
+    line = f"Kept {counts['kept']:,} of {counts['read']:,} records"
+    line += "." if snps == counts["kept"] else f", which hold {snps:,} SNPs."
+    for reason, count in counts["skipped"].items():
+        if count > counts["kept"]:
+            line += f" Left out as '{reason}': {count:,}."
+    return line
 
 
 def _span(row: dict[str, str]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from armscan.errors import InputError
 from armscan.genotypes.records import POSITION_BITS
+from armscan.genotypes.side_files import require_utf8
 
 # The smallest window in which either method can see anything.
 MIN_ARM_SNPS = 20
@@ -58,6 +59,7 @@ def named_arms(
             )
         rank, first = divmod(start, 1 << POSITION_BITS)
         name = name if name not in ("", ".") else f"{contigs[rank]}:{first}-{first + end - start}"
+        require_utf8(path, line, name)
         if name in seen:
             raise InputError(
                 f"{path}, line {line}: the name {name!r} is also on line {seen[name]}. "

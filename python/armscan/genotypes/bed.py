@@ -9,13 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from armscan.errors import InputError
-from armscan.genotypes.names import match_contigs, some
+from armscan.genotypes.names import is_contig, match_contigs, matching_contigs, some
 from armscan.genotypes.records import MAX_POSITION, genome_key
-from armscan.genotypes.side_files import SEPARATORS, heading, lines_of, split_cells
+from armscan.genotypes.side_files import (
+    Layout,
+    TableKind,
+    find_columns,
+    read_lines,
+    read_table_lines,
+    require_utf8,
+    whole_number,
+)
 
-# R writes 1e+05, and pandas 100000.0. Three decimals may be a thousands separator, and are refused.
-_WHOLE = re.compile(r"\d+\.0{1,2}|\d+(\.\d+)?[eE]\+?\d{1,2}")
-_GROUPED = re.compile(r"\d{1,3}([,' \xa0\u202f]\d{3})+")
 _NUMERIC = re.compile(r"[-+]?\d[\d.'eE+]*")
 _NOT_DATA = re.compile(r'"?(#|(track|browser)\s)')
 _HEADINGS = (
@@ -36,43 +41,41 @@ class Bed:
     warnings: list[str]
 
 
-def read_bed(path: Path, ranks: dict[str, int]) -> Bed:
+def read_bed(path: Path, ranks: dict[str, int], with_records: Collection[str]) -> Bed:
+    """`ranks` holds every contig of the variant files, and `with_records` those that any record lies on."""
     contigs: dict[str, int] = {}
-    values, names = array("q"), list[str]()
-    separator, order, unread = "\t", [0, 1, 2, 3], 0
-    for number, line in lines_of(path):
-        cells = split_cells(line, separator)
-        row = _row(cells, order)
-        if row is None or line[0] == "#":
-            splits = {other: split_cells(line, other) for other in SEPARATORS}
-            if headed := next(filter(None, map(_column_order, splits.values())), None):
-                order = headed
+    values, names, title = array("q"), list[str](), None
+    kind = TableKind(_row, [(0, 1, 2, 3)], _columns, lambda name: is_contig(name, ranks))
+    for line in read_table_lines(path, read_lines(path), kind):
+        if line.row is None:
+            if _NOT_DATA.match(line.text):
                 continue
-            if _NOT_DATA.match(line):
-                continue
-            separator = next((other for other in splits if _row(splits[other], order)), separator)
-            row = _row(splits[separator], order)
-        if row is None:
-            if names or _is_meant_as_row(line, ranks):
-                raise _not_bed(path, number, line)
-            unread = unread or number
+            if names or _is_meant_as_row(line.text, ranks):
+                raise _not_bed(path, line.number, line.text)
+            title = title or line
             continue
-        chrom, start, end, name = row
+        chrom, start, end, name = line.row
         if not start <= end <= MAX_POSITION:
             raise InputError(
-                f"{path}, line {number}: {start} to {end} is no stretch of a contig. "
+                f"{path}, line {line.number}: {start} to {end} is no stretch of a contig. "
                 "Give the start, counted from 0, and then the end."
             )
-        values.extend((contigs.setdefault(chrom, len(contigs)), start + 1, end, number))
+        if chrom not in contigs:
+            require_utf8(path, line.number, chrom)
+        values.extend((contigs.setdefault(chrom, len(contigs)), start + 1, end, line.number))
         names.append(name)
-    if not names and unread:
-        raise _not_bed(path, unread, dict(lines_of(path))[unread])
+    if not names and title:
+        raise _not_bed(path, title.number, title.text)
     matched = match_contigs(contigs, ranks, path) if names else {}
+    # A header may declare both "1" and "chr1", and then the one that has records is meant.
+    matched |= matching_contigs(contigs, with_records)
     table = np.array(values, np.int64).reshape(-1, 4)
     rank = np.array([ranks[matched[name]] if name in matched else -1 for name in contigs], int)[table[:, 0]]
     known = np.flatnonzero(rank >= 0)
-    unknown = [name for name in contigs if name not in matched]
-    warnings = [f"{path.name} names contigs that the variant files lack: {some(unknown)}."] if unknown else []
+    warnings = []
+    if idle := [name for name in contigs if matched.get(name) not in with_records]:
+        outcome = "So it changes nothing." if len(idle) == len(contigs) else "Their rows change nothing."
+        warnings.append(f"{path.name} names contigs that hold no records: {some(idle)}. {outcome}")
     stretches = genome_key(rank[known, None], table[known, 1:3])
     return Bed(stretches, [names[row] for row in known], table[known, 3], warnings)
 
@@ -80,8 +83,7 @@ def read_bed(path: Path, ranks: dict[str, int]) -> Bed:
 def _is_meant_as_row(line: str, contigs: Collection[str]) -> bool:
     """Whether a line above the first row is a faulty one, which must not pass for a title."""
     first, *rest = re.split(r"[\s,;:]+", line.replace('"', "").strip())
-    is_contig = any(name in contigs for name in (first, f"chr{first}", first.removeprefix("chr")))
-    return is_contig or sum(bool(_NUMERIC.fullmatch(cell)) for cell in rest[:2]) == 2
+    return is_contig(first, contigs) or sum(bool(_NUMERIC.fullmatch(cell)) for cell in rest[:2]) == 2
 
 
 def _not_bed(path: Path, number: int, line: str) -> InputError:
@@ -91,29 +93,17 @@ def _not_bed(path: Path, number: int, line: str) -> InputError:
     )
 
 
-def _column_order(cells: list[str]) -> list[int] | None:
+def _columns(cells: list[str], *_: object) -> list[int] | None:
     """The columns of contig, start, end and name, if `cells` is a header."""
-    headings = [heading(cell) for cell in cells]
-    order = [next((k for k, text in enumerate(headings) if text in known), -1) for known in _HEADINGS]
+    order = find_columns(cells, _HEADINGS)
     if min(order[:3]) < 0:
         return None
     return order if order[3] >= 0 else [*order[:3], max(order) + 1]
 
 
-def _row(cells: list[str], order: list[int]) -> tuple[str, int, int, str] | None:
+def _row(layout: Layout, line: str) -> tuple[str, int, int, str] | None:
+    chrom, start, end, name = layout.pick(line)
     try:
-        name = cells[order[3]] if order[3] < len(cells) else ""
-        return cells[order[0]], whole_number(cells[order[1]]), whole_number(cells[order[2]]), name
-    except (ValueError, IndexError):
+        return None if line.startswith(("#", '"#')) else (chrom, whole_number(start), whole_number(end), name)
+    except ValueError:
         return None
-
-
-def whole_number(text: str) -> int:
-    """A coordinate, as people and programs write it. Raises ValueError for anything else."""
-    if text.isdecimal():
-        return int(text)
-    if _GROUPED.fullmatch(text):
-        return int(re.sub(r"\D", "", text))
-    if _WHOLE.fullmatch(text) and float(text).is_integer():
-        return int(float(text))
-    raise ValueError(text)

@@ -7,13 +7,12 @@ field k begins, and `starts[k + 1] - 1` where it ends.
 import numpy as np
 
 from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE
-from armscan.genotypes.records import MAX_POSITION, NO_BASE
+from armscan.genotypes.records import MAX_POSITION
+from armscan.genotypes.rows import FORMAT_KEYS, Record
 from armscan.genotypes.simd import LANES, four_bytes, lowest_bit, matches
-from armscan.jit import bare_kernel, integer
+from armscan.jit import bare_kernel, inlined_kernel, integer
 
-TAB, NEWLINE, RETURN, SPACE, DOT, ZERO, COLON, SEMICOLON, COMMA, SLASH, BAR, LESS = b"\t\n\r .0:;,/|<"
-A, C, G, T, N = b"ACGTN"
-UPPER_CASE = 0xDF
+TAB, NEWLINE, RETURN, SPACE, DOT, ZERO, COLON, SEMICOLON, COMMA, SLASH, BAR = b"\t\n\r .0:;,/|"
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT, FIRST_SAMPLE = range(10)
 
 
@@ -23,10 +22,10 @@ def word(text: bytes) -> int:
 
 
 _AA, _DP, _END = word(b"AA="), word(b"DP="), word(b"END=")
-_GT_KEY, _DP_KEY, _LEN_KEY, _NON_REF = word(b"GT"), word(b"DP"), word(b"LEN"), word(b"<NON")
+_KEY_WORDS = np.array([word(key) for key in FORMAT_KEYS])
 
 
-@bare_kernel
+@inlined_kernel
 def split_fields(text: np.ndarray, starts: np.ndarray, found: int, wanted: int) -> tuple[int, int]:
     """Go on from field `found` until `starts[wanted]` is known or the line ends.
 
@@ -51,7 +50,7 @@ def split_fields(text: np.ndarray, starts: np.ndarray, found: int, wanted: int) 
         at += LANES
 
 
-@bare_kernel
+@inlined_kernel
 def whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
     """The number at `at` (-1 if there is none, or it is too large for a position), and its end."""
     value, start = 0, at
@@ -61,94 +60,73 @@ def whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
     return value if at > start and value <= MAX_POSITION else -1, at
 
 
-@bare_kernel
-def base_at(text: np.ndarray, at: int) -> int:
-    """The upper-case base at `at`, or 0."""
-    base = text[at] & UPPER_CASE
-    return base if (base == A) | (base == C) | (base == G) | (base == T) else 0
+@inlined_kernel
+def find_alleles(text: np.ndarray, starts: np.ndarray, letters: np.ndarray) -> int:
+    """Put where each allele starts and stops in `letters`, as far as it has room, and count the alleles."""
+    letters[0, 0], letters[0, 1] = starts[REF], starts[REF + 1] - 1
+    at, stop, alleles = starts[ALT], starts[ALT + 1] - 1, 1
+    while at <= stop and alleles < len(letters):
+        letters[alleles, 0] = at
+        while at < stop and text[at] != COMMA:
+            at += 1
+        letters[alleles, 1] = at
+        alleles, at = alleles + 1, at + 1
+    return alleles
 
 
-@bare_kernel
-def read_alleles(text: np.ndarray, starts: np.ndarray, bases: np.ndarray) -> tuple[int, bool]:
-    """Set `bases[k]` to the base that allele k puts at POS in place of REF's, to NO_BASE, or to 0.
-
-    An indel leaves the first base as it is, and so counts as REF. Returns the number of alleles, and
-    whether any is an indel or another variant that is no SNP.
-    """
-    ref, length = starts[REF], starts[REF + 1] - 1 - starts[REF]
-    at, stop = starts[ALT], starts[ALT + 1] - 1
-    alleles, other = 1, False
-    if at == stop or (stop == at + 1 and text[at] == DOT):
-        # The specification's own valid files call allele 1 where there is no ALT.
-        bases[1] = NO_BASE
-        return 2, other
-    while at <= stop and alleles < len(bases):
-        end = at
-        while end < stop and text[end] != COMMA:
-            end += 1
-        base = base_at(text, at) if end - at == length and base_at(text, ref) else 0
-        for k in range(1, length if base else 0):
-            if (text[at + k] ^ text[ref + k]) & UPPER_CASE:
-                base = 0
-        absent = end == at + 1 and (text[at] == NO_BASE or (length == 1 and text[at] & UPPER_CASE == N))
-        if absent or (text[at] == LESS and (text[at + 1] == NO_BASE or four_bytes(text, at) == _NON_REF)):
-            base = NO_BASE
-        other |= base == 0
-        bases[alleles] = 0 if base == base_at(text, ref) else base
-        alleles += 1
-        at = end + 1
-    return alleles, other
-
-
-@bare_kernel
-def read_info(text: np.ndarray, at: int, stop: int) -> tuple[int, int, int]:
-    """INFO's ancestral base (or 0), END and DP (or -1)."""
-    ancestral, end, depth = 0, -1, -1
+@inlined_kernel
+def read_info(text: np.ndarray, at: int, stop: int) -> tuple[int, int, int, int]:
+    """Where INFO's ancestral allele starts and stops, and its END and DP (or -1)."""
+    ancestral, ancestral_stop, end, depth = 0, 0, -1, -1
     while at < stop:
-        key = four_bytes(text, at)
-        if key & 0xFFFFFF == _AA:
-            if at + 4 == stop or text[at + 4] == SEMICOLON or text[at + 4] == BAR:
-                ancestral = base_at(text, at + 3)
-        elif key == _END:
-            end = whole_number(text, at + 4)[0]
-        elif key & 0xFFFFFF == _DP:
-            depth = whole_number(text, at + 3)[0]
+        key, value = four_bytes(text, at), at + 3
         step = LANES
         while step == LANES and at < stop:
             step = lowest_bit(matches(text, at, SEMICOLON))
             at += step
+        if key & 0xFFFFFF == _AA:
+            ancestral, ancestral_stop = value, min(at, stop)
+        elif key == _END:
+            end = whole_number(text, value + 1)[0]
+        elif key & 0xFFFFFF == _DP:
+            depth = whole_number(text, value)[0]
         at += 1
-    return ancestral, end, depth
+    return ancestral, ancestral_stop, end, depth
 
 
-@bare_kernel
-def read_format(text: np.ndarray, at: int, stop: int) -> tuple[int, int, int]:
-    """The places of GT, DP and LEN among FORMAT's keys, or -1."""
-    genotype, depth, length, place = -1, -1, -1, 0
+@inlined_kernel
+def read_format(text: np.ndarray, at: int, stop: int, places: np.ndarray) -> int:
+    """Set the place among FORMAT's keys of each of FORMAT_KEYS that it has, and return those as bits."""
+    present, place = 0, 0
     while at < stop:
-        key, size = 0, 0
+        name, size = 0, 0
         while at < stop and text[at] != COLON:
-            key |= integer(text[at]) << 8 * min(size, 4)
+            name |= integer(text[at]) << 8 * min(size, 4)
             size += 1
             at += 1
-        genotype = place if key == _GT_KEY else genotype
-        depth = place if key == _DP_KEY else depth
-        length = place if key == _LEN_KEY else length
+        for key in range(len(_KEY_WORDS)):
+            if name == _KEY_WORDS[key]:
+                present, places[key] = present | 1 << key, place
+                break
         place += 1
         at += 1
-    return genotype, depth, length
+    return present
 
 
-@bare_kernel
+@inlined_kernel
 def subfield(text: np.ndarray, at: int, stop: int, place: int) -> int:
     """Where a sample's value number `place` starts, or `stop` if it was dropped."""
     while place and at < stop:
-        place -= text[at] == COLON
-        at += 1
-    return at
+        colons = matches(text, at, COLON)
+        while place > 1 and colons:
+            colons, place = colons & (colons - 1), place - 1
+        if colons:
+            return min(at + lowest_bit(colons) + 1, stop)
+        at += LANES
+    return min(at, stop)
 
 
-@bare_kernel
+@inlined_kernel
 def read_plain_calls(text: np.ndarray, at: int, columns: int, codes: np.ndarray) -> bool:
     """Decode columns that are all like 0/1, with no allele above 1, or return False.
 
@@ -169,19 +147,10 @@ def read_plain_calls(text: np.ndarray, at: int, columns: int, codes: np.ndarray)
 
 @bare_kernel
 def read_calls(
-    text: np.ndarray,
-    starts: np.ndarray,
-    columns: np.ndarray,
-    place: int,
-    weights: np.ndarray,
-    alleles: int,
-    codes: np.ndarray,
-) -> tuple[int, int]:
-    """Decode the GT of each of `columns`, adding `weights[k]` to its code for each copy of allele k.
-
-    Returns the highest allele seen, and the first sample whose call is not valid (or -1).
-    """
-    highest = 0
+    text: np.ndarray, starts: np.ndarray, columns: np.ndarray, place: int, alleles: int, record: Record
+) -> int:
+    """Decode the GT of each of `columns`. Returns the first sample whose call is not valid, or -1."""
+    codes, copies = record.codes, record.copies
     for sample in range(len(columns)):
         field = np.uint64(FIRST_SAMPLE + columns[sample])
         at = starts[field]
@@ -191,30 +160,51 @@ def read_calls(
             mark, after = (call >> 8) & 255, call >> 24
             if ((mark == SLASH) | (mark == BAR)) & ((after == COLON) | (after == TAB)):
                 if max(first, second) < min(alleles, 10):
-                    codes[sample] = weights[first] + weights[second]
-                    highest = max(highest, first, second)
+                    codes[sample] = 2 * ONE_ALLELE + (first > 0) + (second > 0)
+                    copies[0, sample], copies[1, sample] = first, second
                     continue
                 if first == second == DOT ^ ZERO:
                     codes[sample] = 0
                     continue
         stop = starts[field + np.uint64(1)] - 1
         at = subfield(text, at, stop, place)
-        code, ploidy = 0, 0
+        called, others, ploidy = 0, 0, 0
         while at < stop and text[at] != COLON:
             if text[at] == SLASH or text[at] == BAR:
                 at += 1
             elif ploidy:
-                return highest, sample
+                return sample
             ploidy += 1
             if text[at] == DOT:
                 at += 1
                 continue
-            allele, at = text[at] ^ ZERO, at + 1
-            if allele > 9 or text[at] ^ ZERO <= 9:
-                allele, at = whole_number(text, at - 1)
+            allele, at = whole_number(text, at)
             if not 0 <= allele < alleles or ploidy > MAX_PLOIDY:
-                return highest, sample
-            code += weights[allele]
-            highest = max(highest, allele)
-        codes[sample] = code
-    return highest, -1
+                return sample
+            copies[called, sample] = allele
+            called, others = called + 1, others + (allele > 0)
+        codes[sample] = called * ONE_ALLELE + others
+    return -1
+
+
+@bare_kernel
+def read_totals(
+    text: np.ndarray, starts: np.ndarray, columns: np.ndarray, place: int, totals: np.ndarray
+) -> None:
+    """Sum each sample's whole numbers in its value number `place`. A sample that has none gets -1."""
+    for sample in range(len(columns)):
+        field = np.uint64(FIRST_SAMPLE + columns[sample])
+        at = subfield(text, starts[field], starts[field + np.uint64(1)] - 1, place)
+        # Most depths have one or two digits, and those are read without a branch on how many.
+        letters = integer(four_bytes(text, at))
+        first, second, third = (letters ^ ZERO) & 255, (letters >> 8 ^ ZERO) & 255, letters >> 16 & 255
+        two_digits = second <= 9
+        after = third if two_digits else second ^ ZERO
+        if (first <= 9) & ((after == COLON) | (after == TAB)):
+            totals[sample] = 10 * first + second if two_digits else first
+            continue
+        total, at = whole_number(text, at)
+        while total >= 0 and text[at] == COMMA:
+            value, at = whole_number(text, at + 1)
+            total = total + value if value >= 0 else -1
+        totals[sample] = total

@@ -1,16 +1,18 @@
 """Opening users' files, gzipped or not, so that any failure names the file."""
 
-import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO
 
 from isal import igzip, isal_zlib
 
-from armscan.errors import InputError
+from armscan.errors import InputError, is_out_of_memory
 
 GZIP_MAGIC = b"\x1f\x8b"
+# Excel and LibreOffice save a zip archive, and Excel before 2007 a compound file.
+_WORKBOOK_MAGICS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # isal's type hints call this class an instance.
 _INFLATE_ERROR: Any = isal_zlib.error
 
@@ -28,19 +30,26 @@ def reading(path: Path) -> Iterator[None]:
         raise cut_short(path) from error
     except (igzip.BadGzipFile, _INFLATE_ERROR) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy or write it again.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as plain text or CSV, in UTF-8.") from error
     except OSError as error:
+        if is_out_of_memory(error):
+            raise
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     with reading(path), path.open("rb") as handle:
-        yield igzip.open(handle) if handle.peek(2).startswith(GZIP_MAGIC) else handle
+        start = handle.peek(4)
+        if start.startswith(_WORKBOOK_MAGICS):
+            raise InputError(
+                f"{path} is a spreadsheet's workbook, or a zip archive, and not a text file. Save the sheet "
+                "as CSV or tab-separated text in UTF-8, or unpack the archive."
+            )
+        yield igzip.open(handle) if start.startswith(GZIP_MAGIC) else handle
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    with open_bytes(path) as handle, io.TextIOWrapper(handle, encoding="utf-8-sig") as text:
-        yield text
+def require_readable(**files: str | Path | None) -> None:
+    """Refuse a mistyped path before any work. Each keyword is the option that gave the file."""
+    for option, file in files.items():
+        if file is not None and (Path(file).is_dir() or not os.access(file, os.R_OK)):
+            raise InputError(f"--{option.replace('_', '-')}: {file} is not a file that can be read.")

@@ -1,22 +1,34 @@
 """Genetic maps, in HapMap's layout or PLINK's."""
 
 import math
-import re
 from pathlib import Path
 
 import numpy as np
 
 from armscan.errors import InputError
-from armscan.genotypes.bed import whole_number
+from armscan.genotypes.names import is_contig, some
 from armscan.genotypes.records import MAX_POSITION
-from armscan.genotypes.side_files import SEPARATORS, heading, lines_of, split_cells
+from armscan.genotypes.side_files import (
+    Layout,
+    TableKind,
+    find_columns,
+    read_lines,
+    read_table_lines,
+    require_utf8,
+    whole_number,
+)
 from armscan.genotypes.store import Store
 
 _HEADINGS = (
-    re.compile(r"chr|chrom|chromosome|contig"),
-    re.compile(r"pos|bp|ppos|(physical)?position(bp)?|posbp"),
-    re.compile(r"cm|gpos|map|(genetic)?(map|position|pos)cm|centimorgans?"),
+    ("chr", "chrom", "chromosome", "contig"),
+    ("pos", "bp", "ppos", "posbp", "position", "positionbp", "physicalposition", "physicalpositionbp"),
+    (
+        *("cm", "gpos", "map", "centimorgan", "centimorgans", "mapcm", "positioncm", "poscm"),
+        *("geneticmapcm", "geneticpositioncm", "geneticposcm"),
+    ),
 )
+# A map seldom reaches the very ends of a contig, so this share of the SNPs may lie off it without a warning.
+_UNMAPPED_SHARE = 0.05
 # The columns of contig, position and centimorgans.
 _PLINK, _HAPMAP = (0, 3, 2), (0, 1, 3)
 _LAYOUTS = (
@@ -27,28 +39,21 @@ _LAYOUTS = (
 
 def read_genetic_map(path: str | Path, store: Store | str | Path) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """For each of the store's contigs on the map: rising positions (int64), and centimorgans (float64)."""
-    path = Path(path)
+    path, store = Path(path), Store.open(store)
     markers: dict[str, list[tuple[int, float, int]]] = {}
-    separator, order = "", _PLINK
-    for number, line in lines_of(path):
-        marker = _marker(split_cells(line, separator), order) if separator else None
-        if marker is None:
-            if header := _header(line):
-                separator, order = header
-                continue
-            if line.startswith("#"):
-                continue
-            if not separator:
-                separator, order = _layout(line)
-                if not separator:
-                    continue
-            marker = _marker(split_cells(line, separator), order)
-        if marker is None:
-            raise InputError(f"{path}, line {number}: {line[:80]!r} is not a row of the map. {_LAYOUTS}")
-        markers.setdefault(marker[0], []).append((marker[1], marker[2], number))
+    kind = TableKind(_marker, [_PLINK, _HAPMAP], _columns, lambda name: is_contig(name, store.contig_lengths))
+    for line in read_table_lines(path, read_lines(path), kind):
+        if line.row is not None:
+            chrom, position, cm = line.row
+            require_utf8(path, line.number, chrom)
+            markers.setdefault(chrom, []).append((position, cm, line.number))
+        elif line.layout and not line.text.startswith("#"):
+            raise InputError(
+                f"{path}, line {line.number}: {line.text[:80]!r} is not a row of the map. {_LAYOUTS}"
+            )
     if not markers:
         raise InputError(f"{path} holds no row of a genetic map. {_LAYOUTS}")
-    matched = Store.open(store).match_contigs(markers, path)
+    matched = store.match_contigs(markers, path)
     maps = {ours: _rising(path, markers[theirs]) for theirs, ours in matched.items()}
     maps = {chrom: (position, cm) for chrom, (position, cm) in maps.items() if cm[-1] > cm[0]}
     if not maps:
@@ -56,34 +61,40 @@ def read_genetic_map(path: str | Path, store: Store | str | Path) -> dict[str, t
     return maps
 
 
-def _header(line: str) -> tuple[str, tuple[int, int, int]] | None:
-    for separator in SEPARATORS:
-        headings = [heading(cell) for cell in split_cells(line, separator)]
-        chrom, position, cm = (
-            next((k for k, text in enumerate(headings) if known.fullmatch(text)), -1) for known in _HEADINGS
-        )
-        if min(chrom, position, cm) >= 0:
-            return separator, (chrom, position, cm)
-    return None
+def coverage_warnings(maps: dict[str, tuple[np.ndarray, np.ndarray]], store: Store) -> list[str]:
+    """Say which part of the genome the `maps` leave out, unless that is only the ends of contigs."""
+    mapped = sum(
+        np.ptp(store.rows_before(arm, maps[arm.chrom][0][[0, -1]] + [0, 1]))
+        for arm in store.arms
+        if arm.chrom in maps
+    )
+    if (share := 1 - mapped / store.snps) <= _UNMAPPED_SHARE:
+        return []
+    absent = dict.fromkeys(arm.chrom for arm in store.arms if arm.chrom not in maps)
+    where = (
+        f"It has no distances on {some(absent)}." if absent else "They lie beyond its first or last marker."
+    )
+    return [
+        f"{share:.0%} of the SNPs are off the genetic map, and are scanned as if none were given. {where}"
+    ]
 
 
-def _layout(line: str) -> tuple[str, tuple[int, int, int]]:
-    """The separator and columns of a map without a header, or no separator if `line` is not a row."""
-    for separator in SEPARATORS:
-        cells = split_cells(line, separator)
-        for order in (_PLINK, _HAPMAP):
-            # A HapMap map starts at 0 cM, which no marker of a PLINK map has as its position.
-            if (marker := _marker(cells, order)) and marker[1] > 0:
-                return separator, order
-    return "", _PLINK
+def _columns(cells: list[str], *_: object) -> list[int] | None:
+    columns = find_columns(cells, _HEADINGS)
+    return columns if min(columns) >= 0 else None
 
 
-def _marker(cells: list[str], order: tuple[int, int, int]) -> tuple[str, int, float] | None:
+def _marker(layout: Layout, line: str) -> tuple[str, int, float] | None:
+    chrom, bases, centimorgans = layout.pick(line)
     try:
-        position, cm = whole_number(cells[order[1]]), float(cells[order[2]].replace(",", "."))
-    except (ValueError, IndexError):
+        position, cm = whole_number(bases), float(centimorgans.replace(",", "."))
+    except ValueError:
         return None
-    return (cells[order[0]], position, cm) if math.isfinite(cm) and position <= MAX_POSITION else None
+    # A HapMap map starts at 0 cM, which must not be taken for the position of a PLINK map's first marker.
+    if position == 0 and layout.columns == _PLINK and layout.cells(line)[1].isdecimal():
+        return None
+    usable = math.isfinite(cm) and position <= MAX_POSITION and not line.startswith("#")
+    return (chrom, position, cm) if usable else None
 
 
 def _rising(path: Path, markers: list[tuple[int, float, int]]) -> tuple[np.ndarray, np.ndarray]:

@@ -42,11 +42,11 @@ def lay_out(
             f"These contigs are taken as different, though their names are alike: {some(doubles)}."
         )
     if arms is not None:
-        bed = read_bed(Path(arms), ranks)
+        bed = read_bed(Path(arms), ranks, seen)
         arm_stretches, arm_names = named_arms(Path(arms), bed.stretches, bed.names, bed.lines, contigs)
         warnings += bed.warnings
     if callable is not None:
-        bed = read_bed(Path(callable), ranks)
+        bed = read_bed(Path(callable), ranks, seen)
         if not bed.names:
             raise InputError(
                 f"{callable} holds no stretch, so nothing is callable. Fill it, or leave it out."
@@ -54,7 +54,7 @@ def lay_out(
         masked = intervals.subtract(whole, intervals.union(bed.stretches))
         warnings += bed.warnings
     if mask is not None:
-        bed = read_bed(Path(mask), ranks)
+        bed = read_bed(Path(mask), ranks, seen)
         masked = intervals.union(masked, bed.stretches)
         warnings += bed.warnings if bed.names else [f"{Path(mask).name} is empty, and masks nothing."]
     return Genome(ranks, lengths, arm_stretches, arm_names, masked, warnings)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from armscan.errors import InputError
 from armscan.genotypes.files import open_bytes
@@ -12,13 +13,19 @@ from armscan.genotypes.files import open_bytes
 # Twice the largest cohort sequenced so far, and 512 bytes for each of 500,000 samples.
 MAX_SAMPLES = 1_000_000
 MAX_LINE_BYTES = 256 << 20
+# Room for five million contigs.
+MAX_HEADER_BYTES = 256 << 20
 LINE_TOO_LONG = (
     f"it is longer than the limit of {MAX_LINE_BYTES >> 20} MB. If the file is a VCF, drop the fields "
     "that armscan does not read: bcftools annotate -x INFO,^FORMAT/GT"
 )
 
 _FIXED = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
+_CONTIG_LINE = re.compile(rb"##contig=[^\n]*")
 _CONTIG_NAME = re.compile(rb"[<,]\s*ID=([^,>]+)")
+# The header ends at the line that names the columns or, if that is absent, at the first record.
+_LAST_LINE = re.compile(rb"\n(?:#CHROM|[^#\s])")
+_READ_BYTES = 1 << 20
 _CONTIG_LENGTH = re.compile(rb"[<,]\s*length=(\d{1,18})\s*[,>]")
 _BCF_MAGIC = b"BCF\x02"
 # The magic, the minor version and the length of the header's text.
@@ -37,7 +44,6 @@ class Header:
 def read_header(path: Path) -> Header:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a folder or a pipe. Give VCF or BCF files, such as calls/*.vcf.gz.")
-    lengths = {}
     with open_bytes(path) as handle:
         prefix = handle.read(_BCF_PREFIX)
         is_bcf = prefix.startswith(_BCF_MAGIC)
@@ -46,21 +52,41 @@ def read_header(path: Path) -> Header:
                 found = f"starts with {prefix!r}, not with ##fileformat=VCF" if prefix else "is empty"
                 raise InputError(f"{path} {found}. Give a VCF (plain, gzip or bgzip) or a BCF.")
             handle.seek(len(codecs.BOM_UTF8) if prefix.startswith(codecs.BOM_UTF8) else 0)
-        for number, line in enumerate(iter(lambda: handle.readline(MAX_LINE_BYTES + 1), b""), 1):
-            if len(line) > MAX_LINE_BYTES:
-                raise InputError(f"{path}, line {number}: {LINE_TOO_LONG}")
-            if line.startswith(b"##contig=") and (name := _CONTIG_NAME.search(line)):
-                length = _CONTIG_LENGTH.search(line)
-                lengths[name[1].decode(errors="replace")] = int(length[1]) if length else 0
-            elif line.startswith(b"#CHROM"):
-                line = line.rstrip()
-                return Header(path, _samples(line, f"{path}, line {number}"), lengths, line, is_bcf)
-            elif line.strip() and not line.startswith(b"#"):
-                break
-    raise InputError(
-        f"{path}, line {number}: the header ends here without its #CHROM line, which names the samples. "
-        "Write the file again with its whole header, and with LF or CRLF line ends."
-    )
+        text, line = _read_to_last_line(path, handle)
+    number = text.count(b"\n")
+    if not line.startswith(b"#CHROM"):
+        raise InputError(
+            f"{path}, line {number}: the header ends here without its #CHROM line, which names the samples. "
+            "Write the file again with its whole header, and with LF or CRLF line ends."
+        )
+    if len(line) > MAX_LINE_BYTES:
+        raise InputError(f"{path}, line {number}: {LINE_TOO_LONG}")
+    lengths = {}
+    for contig in _CONTIG_LINE.findall(text):
+        if name := _CONTIG_NAME.search(contig):
+            length = _CONTIG_LENGTH.search(contig)
+            lengths[name[1].decode(errors="replace")] = int(length[1]) if length else 0
+    return Header(path, _samples(line.rstrip(), f"{path}, line {number}"), lengths, line.rstrip(), is_bcf)
+
+
+def _read_to_last_line(path: Path, handle: BinaryIO) -> tuple[bytearray, bytes]:
+    """A newline and the lines before the header's last, and that line: empty if the file ends first."""
+    text = bytearray(b"\n")
+    while piece := handle.read(_READ_BYTES):
+        searched = max(0, len(text) - len(b"\n#CHROM"))
+        text += piece
+        # The plain searches spare the pattern most of a header that has millions of lines.
+        all_comments = text.count(b"\n", searched, -1) == text.count(b"\n##", searched)
+        if not all_comments and (last := _LAST_LINE.search(text, searched)):
+            line, newline, _ = bytes(text[last.start() + 1 :]).partition(b"\n")
+            del text[last.start() + 1 :]
+            return text, line if newline else line + handle.readline(MAX_LINE_BYTES + 1)
+        if len(text) > MAX_HEADER_BYTES:
+            raise InputError(
+                f"{path}: the header is longer than the limit of {MAX_HEADER_BYTES >> 20} MB. "
+                "Remove the ## lines that are not needed."
+            )
+    return text.rstrip(b"\n"), b""
 
 
 def _samples(line: bytes, where: str) -> tuple[str, ...]:
@@ -69,7 +95,12 @@ def _samples(line: bytes, where: str) -> tuple[str, ...]:
             f"{where}: there are more samples than the limit of {MAX_SAMPLES:,}. "
             "Take some of them with bcftools view -S."
         )
-    columns = line.decode().split("\t")
+    try:
+        columns = line.decode().split("\t")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{where}: a sample's name is not UTF-8 text. Rename the samples with bcftools reheader -s."
+        ) from error
     samples = tuple(columns[len(_FIXED) :])
     if columns[:8] != _FIXED[:8] or (samples and columns[8] != _FIXED[8]):
         raise InputError(

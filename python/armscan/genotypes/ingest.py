@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from armscan.errors import InputError
+from armscan.genotypes.advice import explain_skipped
 from armscan.genotypes.arms import MIN_ARM_SNPS
-from armscan.genotypes.files import open_bytes, reading
+from armscan.genotypes.files import reading, require_readable
 from armscan.genotypes.genome import lay_out
 from armscan.genotypes.header import Header
 from armscan.genotypes.merge import write_store
 from armscan.genotypes.names import some
 from armscan.genotypes.parts import Part, declared_contigs, input_names, open_parts, read_headers, write_part
+from armscan.genotypes.records import REASONS
 from armscan.genotypes.samples import Cohort, choose_samples, read_cohort, require_samples
 from armscan.genotypes.store import Store
 from armscan.outputs import output_directory
@@ -38,10 +40,12 @@ def ingest(
     headers = read_headers(inputs)
     cohort = _cohort(headers, samples)
     # A mistyped path should not wait for the genotypes to be read.
-    for path in filter(None, (arms, mask, callable, ancestral)):
-        with open_bytes(Path(path)):
-            pass
-    with output_directory(outdir, STORE_FILES) as folder, tempfile.TemporaryDirectory(dir=folder) as scratch:
+    require_readable(arms=arms, mask=mask, callable=callable, ancestral=ancestral)
+    given = [*(header.path for header in headers), samples, arms, mask, callable, ancestral]
+    with (
+        output_directory(outdir, STORE_FILES, given) as folder,
+        tempfile.TemporaryDirectory(dir=folder) as scratch,
+    ):
         part = write_part(headers, cohort.samples, Path(scratch), 0, 1, threads)
         (part.folder / "calls.bin").rename(folder / "calls.bin")
         _merge([part], cohort, folder, arms, mask, callable, ancestral, threads)
@@ -65,7 +69,7 @@ def ingest_part(
         raise InputError(f"There is no part {part} of {parts}. Parts are numbered from 0 to {parts - 1}.")
     headers = read_headers(inputs)
     cohort = _cohort(headers, samples)
-    with output_directory(outdir) as folder:
+    with output_directory(outdir, ["part.json"], [*(header.path for header in headers), samples]) as folder:
         write_part(headers, cohort.samples, folder, part, parts, threads)
 
 
@@ -91,7 +95,7 @@ def merge_parts(
             raise InputError(
                 f"{part.folder} holds other samples. Give the parts and the merge one --samples."
             )
-    with output_directory(outdir, STORE_FILES) as folder:
+    with output_directory(outdir, STORE_FILES, [*parts, samples, arms, mask, callable, ancestral]) as folder:
         with (folder / "calls.bin").open("wb") as calls:
             for part in opened:
                 with reading(part.folder), (part.folder / "calls.bin").open("rb") as own:
@@ -132,15 +136,13 @@ def _merge(
     )
     if store.batches:
         return
-    records = read_json(folder / "ingest.json")["records"]
-    if records["skipped"].get("no GT field") == records["read"]:
-        raise InputError(
-            f"{', '.join(input_names(parts)[:3])}: there are no genotypes, since no record has a GT field. "
-            "Call genotypes first, for example with bcftools call."
-        )
-    skipped = "".join(f"; {reason}: {count:,}" for reason, count in records["skipped"].items())
+    counts = read_json(folder / "ingest.json")["records"]
+    skipped = [counts["skipped"].get(reason, 0) for reason in REASONS]
+    listed = "".join(f"; {reason}: {count:,}" for reason, count in counts["skipped"].items())
+    advice = "Give calls from longer stretches of the genome."
+    if max(skipped) > counts["kept"]:
+        advice = explain_skipped(skipped, skipped.index(max(skipped)))
     raise InputError(
         f"{', '.join(input_names(parts)[:3])}: too few SNPs. No contig or arm has the {MIN_ARM_SNPS} that "
-        f"a scan needs (records read: {records['read']:,}; kept: {records['kept']:,}{skipped}). "
-        "Give calls from longer stretches of the genome, or filter them less."
+        f"a scan needs (records read: {counts['read']:,}; kept: {counts['kept']:,}{listed}). {advice}"
     )

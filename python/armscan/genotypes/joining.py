@@ -3,7 +3,7 @@
 import numpy as np
 
 from armscan.genotypes import records
-from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, pack_row, unpack_row
+from armscan.genotypes.packing import MAX_PLOIDY, ONE_ALLELE, pack_row, same_calls, unpack_row
 from armscan.genotypes.records import NO_BASE
 from armscan.jit import bare_kernel, integer
 
@@ -27,27 +27,31 @@ def _join(
     samples = copies.shape[1]
     for sample in range(samples):
         copies[0, sample] = copies[1, sample] = copies[2, sample] = 0
-    called, non_ref, unknown, last = copies[0], copies[1], copies[2], copies[3]
-    bases, other_base, ploidy = 0, 0, 2
+    called, non_ref, unknown, of_last_base = copies[0], copies[1], copies[2], copies[3]
+    bases, other_base, ploidy, same_base = 0, 0, 2, first
     for index in range(first, stop):
         row, before = rows[index], rows[max(first, index - 1)]
-        repeated = index > first and row.alt == before.alt
         if row.alt != NO_BASE and before.alt != NO_BASE and row.ref != before.ref:
             return records.CONFLICTING, 0, 0
-        unpack_row(words, offsets[index], integer(row.layout), samples, codes, integer(0))
-        for sample in range(samples):
-            code = codes[sample]
-            if repeated and code != last[sample]:
+        same_base = same_base if row.alt == before.alt else index
+        # Two alleles of a multi-base record may put the same base here, and then their carriers add up.
+        repeated = False
+        for earlier in range(same_base, index):
+            if same_calls(words, offsets[earlier], rows[earlier].layout, offsets[index], row.layout, samples):
+                repeated = True
+            elif not (row.multi_base or rows[earlier].multi_base):
                 return records.CONFLICTING, 0, 0
-            last[sample] = code
         if repeated:
             continue
+        unpack_row(words, offsets[index], integer(row.layout), samples, codes, integer(0))
         for sample in range(samples):
-            called[sample] = max(called[sample], last[sample] >> 4)
-            non_ref[sample] += last[sample] & 15
-            unknown[sample] += last[sample] & 15 if row.alt == NO_BASE else 0
+            carried = codes[sample] & 15
+            called[sample] = max(called[sample], codes[sample] >> 4)
+            non_ref[sample] = min(non_ref[sample] + carried, MAX_PLOIDY + 1)
+            unknown[sample] += carried if row.alt == NO_BASE else 0
+            of_last_base[sample] = carried + (of_last_base[sample] if index > same_base else 0)
             ploidy = max(ploidy, called[sample])
-        if row.alt != NO_BASE:
+        if row.alt != NO_BASE and index == same_base:
             bases += 1
             other_base = other_base or integer(row.alt)
     has_ref = False
@@ -57,7 +61,7 @@ def _join(
         has_ref |= called[sample] > non_ref[sample]
         # Splitting 1/2 may write the other allele as missing in both records.
         alleles = max(called[sample], non_ref[sample]) - unknown[sample]
-        codes[sample] = alleles * ONE_ALLELE + (last[sample] & 15)
+        codes[sample] = alleles * ONE_ALLELE + of_last_base[sample]
     if bases + has_ref != 2:
         reason = records.INVARIANT if bases else records.NOT_SNP
         return records.MULTIALLELIC if bases > 1 else reason, 0, 0
@@ -101,7 +105,7 @@ def join_sites(
         if fate != _KEPT or excluded[first]:
             skipped[excluded[first] if fate == _KEPT else fate] += record_count
             continue
-        skipped[records.JOINED] += record_count - 1
+        skipped[records.JOINED] += max(record_count - 1, 0)
         site = sites[count]
         site.position, site.offset, site.ref, site.alt = row.position, at, ref, alt
         site.ancestral = -1 if not agreed else 0 if ancestral == ref else 1 if ancestral == alt else -1

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from armscan.genotypes import intervals, packing, records
+from armscan.genotypes.advice import losses_to_warn_of
 from armscan.genotypes.ancestral import polarise
 from armscan.genotypes.arms import MIN_ARM_SNPS
 from armscan.genotypes.coverage import uncallable
@@ -16,6 +17,7 @@ from armscan.genotypes.names import in_natural_order, some
 from armscan.genotypes.parts import Part, input_names
 from armscan.genotypes.records import POSITION_BITS, genome_key
 from armscan.genotypes.runs import RunReader
+from armscan.genotypes.sample_blocks import covering_blocks, fill_from_blocks
 from armscan.genotypes.samples import Cohort
 from armscan.genotypes.sorting import sorted_rows
 from armscan.genotypes.store import FORMAT_VERSION, SITE, WORD, Store, read_calls
@@ -80,6 +82,7 @@ def write_store(
     ranks = [np.array([genome.ranks[name] for name in part.contigs], np.int64) for part in parts]
     rows = RunReader([part.folder / "rows" for part in parts], ranks, records.ROW)
     spans = RunReader([part.folder / "spans" for part in parts], ranks, records.SPAN)
+    blocks = RunReader([part.folder / "sample_blocks" for part in parts], ranks, records.SAMPLE_BLOCK)
     for runs in (rows.runs, spans.runs):
         np.maximum.at(totals.lengths, runs["contig"], runs["high"])
     not_called = uncallable(rows, spans, totals.lengths)
@@ -90,7 +93,7 @@ def write_store(
             for step in _steps(keys, len(cohort.samples))
         )
         calls, samples = folder / "calls.bin", len(cohort.samples)
-        for found in ordered_map(lambda step: _snps(*step, genome, calls, samples), steps, threads):
+        for found in ordered_map(lambda step: _snps(*step, blocks, genome, calls, samples), steps, threads):
             if fasta:
                 found.sites["ancestral"] = -1
             found.sites["offset"][found.joined] += calls_file.tell() // WORD.itemsize
@@ -117,8 +120,8 @@ def write_store(
         "polarised": totals.polarised >= _POLARISED_SHARE * kept,
         "arms": arms,
     }
-    write_json(folder / "store.json", description)
     store = Store(folder, description)
+    write_json(folder / "store.json", description | {"identity": store.identity})
     write_json(folder / "batches.json", {"batches": len(store.batches)})
     uncalled_bases = int((np.diff(not_called) + 1).sum())
     _write_summary(store, parts, totals, uncalled_bases, [*cohort.warnings, *genome.warnings])
@@ -135,7 +138,9 @@ def _steps(keys: np.ndarray, samples: int) -> Iterator[slice]:
         first = stop
 
 
-def _snps(rows: np.ndarray, keys: np.ndarray, genome: Genome, calls: Path, samples: int) -> _Found:
+def _snps(
+    rows: np.ndarray, keys: np.ndarray, blocks: RunReader, genome: Genome, calls: Path, samples: int
+) -> _Found:
     skipped, ploidy = (
         np.zeros(len(records.REASONS), np.int64),
         np.zeros((packing.MAX_PLOIDY + 1, samples), np.int64),
@@ -145,10 +150,13 @@ def _snps(rows: np.ndarray, keys: np.ndarray, genome: Genome, calls: Path, sampl
     excluded[intervals.locate(genome.masked, keys) >= 0] = records.MASKED
     excluded[arm < 0] = records.OUTSIDE_ARMS
     sites, site_rows = np.empty(len(rows), SITE), np.empty(len(rows), np.int64)
-    spare = int((keys[1:] == keys[:-1]).sum()) * packing.longest_row(samples) + 2
+    covering = covering_blocks(blocks, keys)
+    rewritten = int((keys[1:] == keys[:-1]).sum()) + (len(rows) if len(covering) else 0)
+    spare = rewritten * packing.longest_row(samples) + 2
     words, offsets = read_calls(calls, rows, samples, spare)
     scratch, read = (packing.code_buffer(samples), np.empty((4, samples), np.uint8)), len(words) - spare
-    count, end = join_sites(rows, offsets, words, excluded, *scratch, sites, site_rows, read, skipped)
+    end = fill_from_blocks(covering, rows, offsets, words, samples, read) if len(covering) else read
+    count, end = join_sites(rows, offsets, words, excluded, *scratch, sites, site_rows, end, skipped)
     sites, site_rows = sites[:count], site_rows[:count]
     offsets, arm = sites["offset"].copy(), arm[site_rows]
     packing.tally_ploidy(words, offsets, sites["layout"].copy(), ploidy)
@@ -181,19 +189,19 @@ def _site_ranges(arms: list[list]) -> dict[str, tuple[int, int]]:
 def _write_summary(
     store: Store, parts: Sequence[Part], totals: _Totals, uncalled_bases: int, warnings: list[str]
 ) -> None:
-    kept = int(totals.snps.sum())
+    snps, read = int(totals.snps.sum()), sum(part.records for part in parts)
+    kept = read - int(totals.skipped.sum())
     skipped = {reason: count for reason, count in zip(records.REASONS, totals.skipped, strict=True) if count}
-    if outside := totals.skipped[records.OUTSIDE_ARMS]:
+    warnings += losses_to_warn_of(totals.skipped.tolist(), kept)
+    if 0 < (outside := totals.skipped[records.OUTSIDE_ARMS]) <= kept:
         warnings.append(f"{outside:,} SNP records lie outside the arms of --arms, and were left out.")
-    if (filtered := totals.skipped[records.FILTERED]) > kept:
-        warnings.append(f"{filtered:,} records were left out because FILTER is neither PASS nor '.'.")
     if empty := [
-        name for name, missing in zip(store.samples, totals.ploidy[0], strict=True) if missing == kept
+        name for name, missing in zip(store.samples, totals.ploidy[0], strict=True) if missing == snps
     ]:
         warnings.append(f"Some samples have no call at any SNP: {some(empty)}.")
     summary = {
         "inputs": [Path(name).name for name in input_names(parts)],
-        "records": {"read": sum(part.records for part in parts), "kept": kept, "skipped": skipped},
+        "records": {"read": read, "kept": kept, "skipped": skipped},
         "polarised_snps": totals.polarised,
         "uncalled_bases": uncalled_bases,
         "missing_calls": dict(zip(store.samples, totals.ploidy[0].tolist(), strict=True)),

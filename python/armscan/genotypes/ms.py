@@ -10,6 +10,7 @@ import numpy as np
 
 from armscan.errors import InputError
 from armscan.genotypes.files import open_bytes
+from armscan.genotypes.header import MAX_LINE_BYTES
 
 # The region of the FAST-NN paper's experiments. ms itself gives positions only as shares of a region.
 DEFAULT_LENGTH = 100_000
@@ -44,7 +45,7 @@ def read_ms(path: str | Path, *, length: float | None = None) -> Iterator[Replic
     """
     path, haplotypes, found = Path(path), 0, False
     with open_bytes(path) as handle:
-        for number, sites, lines in _replicates(handle):
+        for number, sites, lines in _replicates(path, handle):
             if length is None:
                 length = _stated_length(b"".join(lines).split()) or DEFAULT_LENGTH
             if sites == 0:
@@ -66,10 +67,14 @@ def read_ms(path: str | Path, *, length: float | None = None) -> Iterator[Replic
         raise InputError(f"{path} has no line 'segsites: N'. Give simulations in the format of ms.")
 
 
-def _replicates(handle: BinaryIO) -> Iterator[tuple[int, int, list[bytes]]]:
+def _replicates(path: Path, handle: BinaryIO) -> Iterator[tuple[int, int, list[bytes]]]:
     """Each 'segsites' line's number and value, and the lines after it. What comes first has the value -1."""
     start, sites, lines = 0, -1, list[bytes]()
-    for number, line in enumerate(handle, 1):
+    for number, line in enumerate(iter(lambda: handle.readline(MAX_LINE_BYTES + 1), b""), 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise InputError(
+                f"{path}, line {number}: it is longer than the limit of {MAX_LINE_BYTES >> 20} MB."
+            )
         if match := _SEGSITES.match(line):
             yield start, sites, lines
             start, sites, lines = number, int(match[1]), []

@@ -44,7 +44,11 @@ def namesakes(contigs: Collection[str]) -> list[str]:
     return [contig for contig in contigs if contig not in unambiguous]
 
 
-def match_contigs(names: Iterable[str], ours: Collection[str], source: str | Path) -> dict[str, str]:
+def is_contig(name: str, contigs: Collection[str]) -> bool:
+    return any(spelling in contigs for spelling in (name, f"chr{name}", name.removeprefix("chr")))
+
+
+def matching_contigs(names: Iterable[str], ours: Collection[str]) -> dict[str, str]:
     """Map a side file's contig names to the variant files'. Names without a match are left out.
 
     "chr2" matches "2" unless either side has both.
@@ -54,9 +58,15 @@ def match_contigs(names: Iterable[str], ours: Collection[str], source: str | Pat
     if len(matched) < len(theirs):
         our_names = _unambiguous(ours)
         matched |= {name: our_names[bare] for bare, name in _unambiguous(theirs).items() if bare in our_names}
-    if not matched:
-        raise InputError(
-            f"{source} names no contig of the variant files. It has {some(theirs)}; they have {some(ours)}. "
-            "Use files made for one assembly, or rename the contigs."
-        )
     return matched
+
+
+def match_contigs(names: Iterable[str], ours: Collection[str], source: str | Path) -> dict[str, str]:
+    """`matching_contigs`, for a file that is refused if none of its names has a match."""
+    theirs = dict.fromkeys(names)
+    if matched := matching_contigs(theirs, ours):
+        return matched
+    raise InputError(
+        f"{source} names no contig of the variant files. It has {some(theirs)}; they have {some(ours)}. "
+        "Use files made for one assembly, or rename the contigs."
+    )

@@ -82,6 +82,16 @@ def unpack_rows(
 
 
 @bare_kernel
+def same_calls(words: np.ndarray, at: int, layout: int, other: int, other_layout: int, samples: int) -> bool:
+    """Whether the rows at `words[at]` and `words[other]` hold the same calls."""
+    same = layout == other_layout
+    length = (samples + 7) // 8 if layout == WIDE else 2 * ((samples + LANES - 1) // LANES)
+    for word in range(length if same else 0):
+        same &= words[at + word] == words[other + word]
+    return same
+
+
+@bare_kernel
 def count_rows(
     words: np.ndarray,
     offsets: np.ndarray,

@@ -14,11 +14,13 @@ from armscan.genotypes.header import Header, read_header
 from armscan.genotypes.reader import Share, read_blocks
 from armscan.genotypes.records import REASONS
 from armscan.genotypes.runs import RunWriter
-from armscan.genotypes.store import FORMAT_VERSION, read_description
+from armscan.genotypes.store import read_description
 from armscan.progress import advance
 from armscan.tables import write_json
 
 _TASK = "Reading genotypes"
+_FORMAT_VERSION = 2
+_INDEX_SUFFIXES = (".tbi", ".csi", ".gzi", ".idx")
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,15 @@ class Part:
 
     @staticmethod
     def open(folder: Path) -> "Part":
-        return Part(folder, **read_description(folder / "part.json", "a part from armscan ingest"))
+        return Part(
+            folder, **read_description(folder / "part.json", "a part from armscan ingest", _FORMAT_VERSION)
+        )
 
 
 def read_headers(inputs: str | Path | Sequence[str | Path]) -> list[Header]:
     paths = [Path(inputs)] if isinstance(inputs, str | Path) else [Path(path) for path in inputs]
     # A pattern such as calls/* also catches the indexes.
-    paths = [path for path in paths if path.suffix not in (".tbi", ".csi")] or paths
+    paths = [path for path in paths if path.suffix not in _INDEX_SUFFIXES] or paths
     if not paths:
         raise InputError("There is no input. Give one or more VCF or BCF files.")
     return [read_header(path) for path in paths]
@@ -114,6 +118,7 @@ def write_part(
     records = word_count = 0
     with ExitStack() as files:
         rows, spans = RunWriter(files, folder / "rows"), RunWriter(files, folder / "spans")
+        sample_blocks = RunWriter(files, folder / "sample_blocks")
         words = files.enter_context((folder / "calls.bin").open("wb"))
         for source, share in shares.items():
             column_of = {name: column for column, name in enumerate(share.header.samples)}
@@ -123,14 +128,17 @@ def write_part(
                 block.rows["offset"] += word_count
                 rows.append(block.rows, ids, block.rows["position"], block.rows["position"])
                 spans.append(block.spans, ids, block.spans["start"], block.spans["end"])
+                own = block.sample_blocks
+                sample_blocks.append(own, ids, own["start"], own["end"])
                 words.write(block.words.data)
                 records += block.records
                 skipped += block.skipped
                 word_count += len(block.words)
                 advance(_TASK, done + read, total)
             done += share.stop - share.start
+            advance(_TASK, done, total)
     description = {
-        "format": FORMAT_VERSION,
+        "format": _FORMAT_VERSION,
         "part": part,
         "parts": parts,
         "inputs": [header.path for header in headers],

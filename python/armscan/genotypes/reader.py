@@ -9,7 +9,7 @@ import numpy as np
 
 from armscan.errors import InputError
 from armscan.genotypes import bgzf
-from armscan.genotypes.bcf import bcf_as_text
+from armscan.genotypes.bcf import read_bcf
 from armscan.genotypes.decoder import PADDING, BadLine, Decoder, padded
 from armscan.genotypes.files import open_bytes
 from armscan.genotypes.header import LINE_TOO_LONG, MAX_LINE_BYTES, Header
@@ -60,6 +60,9 @@ class _Buffer(threading.local):
 
 def read_blocks(share: Share, columns: np.ndarray, threads: int | None) -> Iterator[tuple[Block, int]]:
     """Yield each block, with the number of the share's bytes that have been read."""
+    if share.header.is_bcf:
+        yield from ((block, 0) for block in read_bcf(share.header, columns, CHUNK_BYTES, threads))
+        return
     header, decoder, buffer = share.header, Decoder(share.header, columns), _Buffer()
 
     def decoded(text: np.ndarray, start: int, stop: int) -> Block | BadLine:
@@ -83,7 +86,7 @@ def read_blocks(share: Share, columns: np.ndarray, threads: int | None) -> Itera
         nonlocal lines
         if isinstance(block, BadLine):
             number = lines + block.line + 1 + _lines_before(share)
-            raise InputError(f"{header.path}, {'record' if header.is_bcf else 'line'} {number}: {block}")
+            raise InputError(f"{header.path}, line {number}: {block}")
         lines += block.lines
         return block
 
@@ -114,9 +117,7 @@ def read_blocks(share: Share, columns: np.ndarray, threads: int | None) -> Itera
 
 def _sources(share: Share) -> Iterator[bgzf.Run | bytes]:
     path = share.header.path
-    if share.header.is_bcf:
-        yield from bcf_as_text(share.header, CHUNK_BYTES)
-    elif share.is_bgzip:
+    if share.is_bgzip:
         yield from bgzf.runs(path, share.start, share.stop, CHUNK_BYTES)
     else:
         with open_bytes(path) as handle:

@@ -1,11 +1,11 @@
-"""What the decoder makes of VCF records, and why a record may be left out."""
+"""What the decoders make of variant records, and why a record may be left out."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-# One ALT allele that occurs in the chosen samples. A record with several gives a row for each, exactly as
-# if it had been split, so that split and joined sites take one path from here on.
+# One base, other than REF's, that occurs at one position in the chosen samples. A record with several gives
+# a row for each, exactly as if it had been split, so that split and joined sites take one path from here on.
 ROW = np.dtype(
     [
         ("position", "<i8"),
@@ -18,6 +18,7 @@ ROW = np.dtype(
         ("layout", "u1"),
         ("opens_record", "u1"),
         ("has_ref", "u1"),  # some called allele is not this ALT
+        ("multi_base", "u1"),  # it comes from an allele that also changes other bases
     ]
 )
 # The alleles *, <*>, <NON_REF> and N say that the base is absent or unknown. They count as not called.
@@ -27,6 +28,11 @@ NO_BASE = ord("*")
 SPAN = np.dtype([("start", "<i8"), ("end", "<i8"), ("contig", "<i4"), ("kind", "<i4")])
 UNCALLED_SPAN, INVARIANT_SPAN, VARIANT_SPAN = range(3)
 
+# Bases over which one sample is homozygous for REF, as VCF 4.5 says with the FORMAT field LEN.
+SAMPLE_BLOCK = np.dtype(
+    [("start", "<i8"), ("end", "<i8"), ("contig", "<i4"), ("sample", "<i4"), ("ploidy", "<i4")]
+)
+
 REASONS = (
     "failed FILTER",
     "no GT field",
@@ -34,6 +40,7 @@ REASONS = (
     "invariant",
     "gVCF block",
     "not a SNP",
+    "alleles that are not bases",
     "more than two alleles",
     "joined with another record of its site",
     "conflicting records at one position",
@@ -47,6 +54,7 @@ REASONS = (
     INVARIANT,
     GVCF_BLOCK,
     NOT_SNP,
+    NOT_BASES,
     MULTIALLELIC,
     JOINED,
     CONFLICTING,
@@ -61,7 +69,7 @@ MAX_POSITION = (1 << POSITION_BITS) - 2
 
 @dataclass(frozen=True)
 class Block:
-    """Some lines of a VCF, decoded. The `contig` fields index `contigs`."""
+    """Some records of a variant file, decoded. The `contig` fields index `contigs`."""
 
     lines: int
     records: int
@@ -70,6 +78,7 @@ class Block:
     rows: np.ndarray  # ROW
     words: np.ndarray  # int64: the rows' calls
     spans: np.ndarray  # SPAN
+    sample_blocks: np.ndarray  # SAMPLE_BLOCK
 
 
 def genome_key(contig: np.ndarray | int, position: np.ndarray | int) -> np.ndarray:

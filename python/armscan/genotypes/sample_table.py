@@ -2,13 +2,23 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from armscan.errors import InputError
+from armscan.genotypes.header import MAX_SAMPLES
 from armscan.genotypes.names import some
-from armscan.genotypes.side_files import SEPARATORS, heading, lines_of, split_cells
+from armscan.genotypes.side_files import (
+    Layout,
+    Line,
+    TableKind,
+    find_columns,
+    heading,
+    read_lines,
+    read_table_lines,
+    require_utf8,
+)
 
 # Headings in order of preference, as `heading` gives them.
 _SAMPLE = (
@@ -16,6 +26,8 @@ _SAMPLE = (
     *("individual", "individualid", "indiv", "indv", "ind", "id", "name"),
 )
 _POPULATION = ("population", "pop", "populationid", "populationname", "popid", "populations")
+# The columns of sample and population in a table without a header.
+_POPMAPS = ((0, 1), (1, 0))
 # Not NA, which is also North America.
 _NO_VALUE = ("N/A", "#N/A", ".")
 # So few samples under another spelling of a population's name are a slip, not a population.
@@ -29,15 +41,6 @@ class SampleTable:
     warnings: list[str]
 
 
-@dataclass(frozen=True)
-class _Layout:
-    first_row: int
-    separator: str
-    sample: int
-    population: int  # or -1
-    headings: list[str]  # empty without a header
-
-
 def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
@@ -49,34 +52,18 @@ def _loosely(name: str) -> str:
 
 def read_sample_table(path: Path, present: Collection[str]) -> SampleTable:
     known = {_composed(name): name for name in present}
-    lines = [(number, _composed(line)) for number, line in lines_of(path)]
-    layout = _find_layout(path, lines, known)
+    layout, lines = _parse(path, known)
     populations: dict[str, str] = {}
     absent: dict[str, int] = {}
-    for number, line in lines[layout.first_row :]:
-        cells = split_cells(line, layout.separator)
-        name, population = (
-            cells[k] if 0 <= k < len(cells) else "" for k in (layout.sample, layout.population)
-        )
-        if name not in known:
-            if any(cell in known for s in SEPARATORS if len(cells) < 2 for cell in split_cells(line, s)[:1]):
-                raise InputError(
-                    f"{path}, line {number}: its columns are not separated like those above it. "
-                    "Use one separator, such as a tab, throughout."
-                )
-            if name and not line.startswith("#") and heading(name) not in _SAMPLE:
+    for line in lines:
+        number, (name, population) = line.number, line.row or layout.pick(line.text)
+        if line.row is None or line.layout is None:
+            if name and not line.text.startswith("#") and heading(name) not in _SAMPLE:
+                require_utf8(path, number, name)
                 absent[name] = number
             continue
-        if layout.separator == " " and len(cells) > len(layout.headings) > 0:
-            raise InputError(
-                f"{path}, line {number}: spaces separate the columns, and this row has more than the header. "
-                "Separate them with tabs or commas, so that a name can hold a space."
-            )
-        if not layout.headings and any(cells[2:]):
-            raise InputError(
-                f"{path}, line {number}: the table has more than two columns and no header that says which "
-                "is which. Add a first row with the headings 'sample' and 'population'."
-            )
+        require_utf8(path, number, population)
+        _check_columns(path, number, line.layout.cells(line.text), line.layout, layout)
         population = "" if population in _NO_VALUE else population
         if populations.setdefault(known[name], population) != population:
             raise InputError(
@@ -86,7 +73,7 @@ def read_sample_table(path: Path, present: Collection[str]) -> SampleTable:
     if populations:
         _refuse_misspelt(path, absent, [name for name in present if name not in populations])
     warnings = _check_spellings(path, Counter(populations.values()))
-    if layout.population < 0 and len(others := [cell for cell in layout.headings if cell]) > 1:
+    if layout.columns[1] < 0 and len(others := [cell for cell in layout.headings if cell]) > 1:
         warnings.append(f"The sample table has no column 'population', only {some(others)}: all form one.")
     return SampleTable(populations, list(absent), warnings)
 
@@ -117,41 +104,46 @@ def _check_spellings(path: Path, sizes: Counter[str]) -> list[str]:
     return warnings
 
 
-def _column(headings: list[str], choices: Sequence[str]) -> int:
-    return next((headings.index(choice) for choice in choices if choice in headings), -1)
+def _parse(path: Path, known: Collection[str]) -> tuple[Layout, list[Line[list[str]]]]:
+    """The layout of the first row that names a sample, and the lines below its header, if it has one."""
+    # Twice the most samples leaves room for those that the variant files lack.
+    texts = [(number, _composed(text)) for number, text in read_lines(path, 2 * MAX_SAMPLES)]
+
+    def row(layout: Layout, text: str) -> list[str] | None:
+        return cells if (cells := layout.pick(text))[0] in known else None
+
+    def columns(cells: list[str], separator: str, so_far: Layout | None) -> list[int] | None:
+        sample, population = find_columns(cells, (_SAMPLE, _POPULATION))
+        if sample < 0 or cells[sample] in known or (population < 0 and so_far and so_far.columns[1] >= 0):
+            return None
+        # "Samples of the north" is a title: spaces make a header only with both headings, or in first place.
+        if separator == " " and population < 0 and heading(cells[0]) not in ("sample", "fid"):
+            return None
+        if population >= 0 and [heading(cell) for cell in cells].count(heading(cells[population])) > 1:
+            raise InputError(f"{path}: two columns are headed 'population'. Keep one.")
+        return [sample, population]
+
+    # Without a header, samples are in the first column unless the second names more of them.
+    readings = (list(read_table_lines(path, texts, TableKind(row, [order], columns))) for order in _POPMAPS)
+    lines = max(readings, key=lambda lines: len({line.row[0] for line in lines if line.row}))
+    layout = next((line.layout for line in lines if line.row), lines[-1].layout if lines else None)
+    layout = layout or Layout(" ", _POPMAPS[0])
+    return layout, [line for line in lines if line.layout or not layout.headings]
 
 
-def _find_layout(path: Path, lines: list[tuple[int, str]], known: Collection[str]) -> _Layout:
-    """The last header above the first row that names a sample. Whatever is above the header is a title."""
-    layout = None
-    for index, (number, line) in enumerate(lines):
-        splits = {separator: split_cells(line, separator) for separator in SEPARATORS}
-        header = next(filter(None, (_header(index, *split) for split in splits.items())), None)
-        if header and header.headings[header.sample] not in known:
-            headings = [heading(cell) for cell in header.headings]
-            if header.population >= 0 and headings.count(headings[header.population]) > 1:
-                raise InputError(f"{path}, line {number}: two columns are headed 'population'. Keep one.")
-            if not layout or header.population >= 0 or layout.population < 0:
-                layout = header
-                continue
-        for separator, cells in splits.items():
-            for column in [layout.sample] if layout else range(2):
-                if column < len(cells) and cells[column] in known:
-                    return layout or _popmap(lines, separator, known)
-    return layout or _Layout(0, next((s for s in SEPARATORS if lines and s in lines[0][1]), "\t"), 0, 1, [])
-
-
-def _header(index: int, separator: str, cells: list[str]) -> _Layout | None:
-    headings = [heading(cell) for cell in cells]
-    sample, population = _column(headings, _SAMPLE), _column(headings, _POPULATION)
-    # "Samples of the north" is a title: spaces make a header only with both headings, or in first place.
-    if sample < 0 or (separator == " " and population < 0 and headings[0] not in ("sample", "fid")):
-        return None
-    return _Layout(index + 1, separator, sample, population, cells)
-
-
-def _popmap(lines: list[tuple[int, str]], separator: str, known: Collection[str]) -> _Layout:
-    """Samples are in the first column, unless the second names more of them."""
-    rows = [[*split_cells(line, separator), "", ""] for _, line in lines]
-    first, second = (len({row[column] for row in rows if row[column] in known}) for column in range(2))
-    return _Layout(0, separator, int(second > first), int(second <= first), [])
+def _check_columns(path: Path, number: int, cells: list[str], layout: Layout, usual: Layout) -> None:
+    if layout.separator != usual.separator:
+        raise InputError(
+            f"{path}, line {number}: its columns are not separated like those above it. "
+            "Use one separator, such as a tab, throughout."
+        )
+    if layout.separator == " " and len(cells) > len(layout.headings) > 0:
+        raise InputError(
+            f"{path}, line {number}: spaces separate the columns, and this row has more than the header. "
+            "Separate them with tabs or commas, so that a name can hold a space."
+        )
+    if not layout.headings and any(cells[2:]):
+        raise InputError(
+            f"{path}, line {number}: the table has more than two columns and no header that says which "
+            "is which. Add a first row with the headings 'sample' and 'population'."
+        )

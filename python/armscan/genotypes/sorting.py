@@ -49,6 +49,8 @@ def _groups(runs: np.ndarray) -> list[np.ndarray]:
 
 def _refuse_overlap(rows: np.ndarray, parts: Sequence[Part], contigs: Sequence[str]) -> None:
     clash = rows["source"][1:] != rows["source"][:-1]
+    # A multi-base allele in the last record of one file may reach past the first record of the next.
+    clash &= (rows["multi_base"][1:] | rows["multi_base"][:-1]) == 0
     for field in ("contig", "position", "alt"):
         clash &= rows[field][1:] == rows[field][:-1]
     if clash.any():

@@ -21,6 +21,7 @@ from armscan.genotypes.arms import Arm, batches_of
 from armscan.genotypes.disk import read_items, read_ranges, search_items
 from armscan.genotypes.names import match_contigs
 from armscan.genotypes.records import genome_key
+from armscan.provenance import digest_of_files
 from armscan.tables import read_json
 
 __all__ = ["Arm", "Counts", "Sites", "Store"]
@@ -62,16 +63,16 @@ class Counts:
     heterozygous: np.ndarray  # samples with both alleles
 
 
-def read_description(path: Path, kind: str) -> dict[str, Any]:
+def read_description(path: Path, kind: str, readable: int = FORMAT_VERSION) -> dict[str, Any]:
     """The JSON file that describes a store or a part, if its format is this version's."""
     try:
         description = dict(read_json(path))
         version = description.pop("format")
     except (OSError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path.parent} is not {kind}: it has no readable {path.name}.") from error
-    if version != FORMAT_VERSION:
+    if version != readable:
         raise InputError(
-            f"{path.parent} has format {version}, and this armscan reads format {FORMAT_VERSION}. "
+            f"{path.parent} has format {version}, and this armscan reads format {readable}. "
             "Run armscan ingest again."
         )
     return description
@@ -105,6 +106,8 @@ class Store:
             Arm(index, *row) for index, row in enumerate(zip(*description["arms"], strict=True))
         )
         self.batches = batches_of(self.arms)
+        self.snps = sum(arm.snps for arm in self.arms)
+        self._identity: str | None = description.get("identity")
         self._first_site = np.cumsum([0, *(arm.snps for arm in self.arms)]).tolist()
 
     @staticmethod
@@ -115,6 +118,15 @@ class Store:
 
     def __fspath__(self) -> str:
         return str(self.path)
+
+    @cached_property
+    def identity(self) -> str:
+        """What later stages record, to tell this store from any other. Stores of 0.1.0 did not save it."""
+        if self._identity:
+            return self._identity
+        members = {name: indices.tolist() for name, indices in self.populations.items()}
+        files = (self.path / name for name in ("sites.bin", "calls.bin", "excluded.npy"))
+        return digest_of_files(files, repr((self.samples, members, self.arms)))
 
     def sites(self, arm: Arm, first: int = 0, stop: int | None = None) -> Sites:
         return _as_sites(self._sites(arm, first, stop))

@@ -64,7 +64,6 @@ class Evidence:
     heterozygote_excess: float
     missing_gap: float
     weight: float  # summed r2 of its tags
-    tagged_span: int  # bases from the first tag to the last, summed over pieces
     places: int  # that hold tags, beyond each other's ordinary LD
     old: bool  # it has gathered many mutations of its own
     nested: bool  # most of it lies in a stronger candidate, other than population structure
@@ -134,7 +133,6 @@ def examine(
         heterozygote_excess=heterozygote_excess(genome.calls(event.tags), karyotypes, inbred),
         missing_gap=missing_gap(calls, karyotypes.copies[panel]),
         weight=sum(float(piece.r2[piece.tags(genome.samples)].sum()) for piece in pieces),
-        tagged_span=sum(int(np.ptp(position)) for position in tagged if len(position)),
         places=sum(count_places(position, background.reach) for position in tagged),
         old=old,
         nested=any(_is_host(genome, other, event) for other in rivals),

@@ -21,14 +21,28 @@ _REGIONAL_R2 = 0.25
 
 
 def listed(genome: Genome, background: Background, findings: Sequence[Finding]) -> list[Finding]:
-    kept = [finding for finding in findings if finding.evidence.event.source in ("region", "asaph")]
+    kept = [finding for finding in findings if finding.evidence.event.source == "asaph"]
     found = [f for f in findings if f.evidence.event.source in ("scan", "missing") and not _ordinary(f)]
     found.sort(key=lambda finding: -finding.evidence.weight)
     found = [_in_context(finding, found) for finding in found]
     for finding in _cold_spots_joined(genome, background, found):
         if not any(_repeats(finding, other) for other in kept):
             kept.append(finding)
-    return kept
+    return kept + [_beside_calls(genome, f, kept) for f in findings if f.evidence.event.source == "region"]
+
+
+def _beside_calls(genome: Genome, given: Finding, findings: Sequence[Finding]) -> Finding:
+    """The row of a --region, whose reason names the call that has the same karyotypes, if there is one."""
+    event = given.evidence.event
+    for call in (finding.evidence.event for finding in findings if finding.verdict == "inversion"):
+        if event.shared(call) and event.likeness(call) > SAME_AXIS_R2:
+            piece = call.pieces[0]
+            place = f"{genome.arms[piece.arm].chrom}:{piece.start}-{piece.end}"
+            reason = (
+                f"It has the karyotypes of the inversion called at {place}, whose ends come from the data."
+            )
+            return replace(given, verdict="unresolved", reason=reason)
+    return given
 
 
 def _in_context(finding: Finding, findings: Sequence[Finding]) -> Finding:

@@ -16,9 +16,8 @@ FORMAT_VERSION = 1
 _FILE = "candidates.json"
 
 
-def _identity(genome: Genome) -> dict[str, int]:
-    sizes = {"samples": genome.samples, "snps": genome.snps, "arms": len(genome.arms)}
-    return {"format": FORMAT_VERSION, "seed": genome.seed} | sizes
+def _identity(genome: Genome) -> dict[str, Any]:
+    return {"format": FORMAT_VERSION, "seed": genome.seed, "store": genome.store.identity}
 
 
 def write_part(

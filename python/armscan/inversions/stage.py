@@ -56,7 +56,7 @@ def call_inversions(
     options, workers = _options(method, seed, asaph), thread_count(threads)
     genome = Genome(Store.open(store), seed)
     known = parse_regions(regions, genome.store)
-    with output_directory(outdir, _RESULTS) as folder, threadpool_limits(1):
+    with output_directory(outdir, _RESULTS, [store]) as folder, threadpool_limits(1):
         background = survey(genome)
         arms = [arm for batch in genome.store.batches for arm in batch]
         candidates = _search(folder, genome, background, arms, options, workers)
@@ -81,7 +81,7 @@ def find_candidates(
     if not 0 <= batch < len(batches):
         raise InputError(f"--batch is {batch}, and the store has {len(batches)} batches, counted from 0.")
     parse_regions(regions, genome.store)
-    with output_directory(outdir) as folder, threadpool_limits(1):
+    with output_directory(outdir, ["candidates.json"], [store]) as folder, threadpool_limits(1):
         candidates = _search(folder, genome, survey(genome), batches[batch], options, workers)
         write_part(folder, genome, batch, options, candidates)
 
@@ -100,7 +100,7 @@ def gather_candidates(
     genome, folders = Genome(Store.open(store), seed), [Path(part) for part in parts]
     known = parse_regions(regions, genome.store)
     options, candidates = read_parts(folders, genome)
-    with output_directory(outdir, _RESULTS) as folder, threadpool_limits(1):
+    with output_directory(outdir, _RESULTS, [store]) as folder, threadpool_limits(1):
         for part in folders:
             if (part / "asaph").is_dir():
                 shutil.copytree(part / "asaph", folder / "asaph", dirs_exist_ok=True)
@@ -183,6 +183,7 @@ def _conclude(
     write_findings(folder, genome, findings)
     document = {
         "format": FORMAT_VERSION,
+        "made_from": {"store": genome.store.identity},
         "method": options["method"],
         "options": options | {"regions": [region.text for region in regions]},
         "ordinary_ld_bases": round(background.reach),

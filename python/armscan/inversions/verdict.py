@@ -173,13 +173,15 @@ def _doubtful(evidence: Evidence) -> tuple[str, str] | None:
             "The haplotype frays towards its ends, as after a sweep, introgression or recent common "
             "ancestry, where an inversion's stops at a breakpoint."
         )
-    # A given region's ends are taken on trust, but its haplotype must still be a long one.
-    given = event.source == "region"
-    sharpness = 1.0 if given else np.nan_to_num(evidence.sharpness, nan=MIN_SHARPNESS)
+    if event.source == "region":
+        return "unresolved", (
+            "Its ends were given with --region and not found in the data, so it is genotyped but not called."
+        )
+    sharpness = np.nan_to_num(evidence.sharpness, nan=MIN_SHARPNESS)
     margin = float(np.interp(-sharpness, (-_CLEAN_SHARPNESS, -MIN_SHARPNESS), _SPAN_MARGINS))
     if sharpness >= _CLEAN_SHARPNESS and _dominates(evidence):
         margin = DOMINANT_SPAN
-    span = min(evidence.covered, evidence.tagged_span) if given else evidence.covered
+    span = evidence.covered
     if span < margin * evidence.min_span:
         return "unresolved", (
             f"A haplotype of {_bases(span)} could be an ordinary one: with these ends and "
@@ -188,8 +190,9 @@ def _doubtful(evidence: Evidence) -> tuple[str, str] | None:
     if evidence.places < (_MIN_NESTED_PLACES if evidence.nested else _MIN_CALLED_PLACES):
         other = "a lineage of the stronger haplotype here" if evidence.nested else "misplaced contigs"
         return "unresolved", f"Its tags lie at only {evidence.places} places, too few to rule out {other}."
-    unflanked = math.isnan(evidence.ancestry.r2) and not given
-    if unflanked and not mates_at_random(event.karyotypes.copies, event.karyotypes.ploidy):
+    if math.isnan(evidence.ancestry.r2) and not mates_at_random(
+        event.karyotypes.copies, event.karyotypes.ploidy
+    ):
         return (
             "unresolved",
             "No SNPs lie outside it, so populations, hybrids or a family would look the same.",

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,16 +11,27 @@ from urllib.parse import unquote
 import numpy as np
 
 from armscan.errors import InputError
-from armscan.genotypes.bed import whole_number
 from armscan.genotypes.records import MAX_POSITION
-from armscan.genotypes.side_files import SEPARATORS, heading, lines_of, split_cells
+from armscan.genotypes.side_files import (
+    Layout,
+    TableKind,
+    heading,
+    read_lines,
+    read_table_lines,
+    require_utf8,
+    split_cells,
+    whole_number,
+)
 from armscan.genotypes.store import Store
 
 _GFF_ATTRIBUTE = re.compile(r"(?:^|;)\s*([^=;\s]+)=([^;]*)")
 _GTF_ATTRIBUTE = re.compile(r'(?:^|;)\s*(\w+)\s+(?:"([^"]*)"|([^;\s]+))')
 _NAME_KEYS = ("gene_name", "Name", "gene", "gene_symbol", "locus_tag")
 # Where an annotation has no gene rows, as UCSC's GTFs, a gene is the extent of its parts.
-_PARTS = ("mrna", "transcript", "exon", "cds")
+_TRANSCRIPTS = ("mrna", "transcript")
+_PARTS = (*_TRANSCRIPTS, "exon", "cds")
+# Exons of one name that lie further apart belong to two copies. The longest human intron is about this long.
+_LONGEST_INTRON = 1_200_000
 
 
 @dataclass(frozen=True)
@@ -62,61 +73,85 @@ def read_genes(path: str | Path, store: Store | str | Path) -> Annotation:
             f"{path} holds no gene, transcript or exon. Give a GFF3 or GTF file, which has nine columns."
         )
     matched = Store.open(store).match_contigs(genes, path)
-    return Annotation({ours: list(genes[theirs].values()) for theirs, ours in matched.items()})
+    return Annotation({ours: genes[theirs] for theirs, ours in matched.items()})
 
 
-def _collect(path: Path, kinds: tuple[str, ...]) -> dict[str, dict[str, Gene]]:
-    genes: dict[str, dict[str, Gene]] = {}
+def _collect(path: Path, kinds: tuple[str, ...]) -> dict[str, list[Gene]]:
+    """The genes of each contig. Rows that share an identifier are one gene only where they overlap."""
+    # By contig, identifier and strand: rows that span a whole gene or transcript, and exons by transcript.
+    spans: dict[tuple[str, str, str], list[Gene]] = {}
+    exons: dict[tuple[str, str, str], dict[str, list[Gene]]] = {}
     for number, cells in _features(path, kinds):
-        try:
-            start, end = whole_number(cells[3]), whole_number(cells[4])
-        except ValueError:
-            start, end = 1, 0
-        if not start <= end <= MAX_POSITION:
-            raise InputError(
-                f"{path}, line {number}: {cells[3][:20]!r} to {cells[4][:20]!r} is no stretch of a contig. "
-                "Columns 4 and 5 must be whole numbers, the start and then the end."
-            )
-        values = _attributes(cells[8])
-        keys = ("ID", "gene_id") if kinds != _PARTS else ("gene_id", "geneID", "Parent", "ID")
-        identifier = next(
-            (values[key] for key in (*keys, *_NAME_KEYS) if values.get(key)), f"{cells[0]}:{start}"
+        values, is_whole = _attributes(cells[8]), kinds != _PARTS or _kind(cells[2]).endswith(_TRANSCRIPTS)
+        gene = _gene(path, number, cells, values, _identifying_keys(kinds, is_whole))
+        key = cells[0], gene.id, gene.strand
+        if is_whole:
+            spans.setdefault(key, []).append(gene)
+        elif key not in spans:
+            exons.setdefault(key, {}).setdefault(values.get("transcript_id", ""), []).append(gene)
+    for key, transcripts in exons.items():
+        spans.setdefault(
+            key, [gene for rows in transcripts.values() for gene in _joined(rows, _LONGEST_INTRON)]
         )
-        if kinds == _PARTS and _kind(cells[2]) in _PARTS[:2] and "gene_id" not in values:
-            identifier = values.get("ID", identifier)
-        name = next(
-            (values[key] for key in _NAME_KEYS if values.get(key)), re.sub("^gene[:-]", "", identifier)
+    genes: dict[str, list[Gene]] = {}
+    for (chrom, _, _), rows in spans.items():
+        genes.setdefault(chrom, []).extend(_joined(rows, 0))
+    return genes
+
+
+def _identifying_keys(kinds: tuple[str, ...], is_whole: bool) -> tuple[str, ...]:
+    if kinds != _PARTS:
+        return "ID", "gene_id"
+    return ("gene_id", "ID", "geneID", "Parent") if is_whole else ("gene_id", "Parent", "geneID", "ID")
+
+
+def _gene(path: Path, number: int, cells: list[str], values: dict[str, str], keys: tuple[str, ...]) -> Gene:
+    try:
+        start, end = whole_number(cells[3]), whole_number(cells[4])
+    except ValueError:
+        start, end = 1, 0
+    if not start <= end <= MAX_POSITION:
+        raise InputError(
+            f"{path}, line {number}: {cells[3][:20]!r} to {cells[4][:20]!r} is no stretch of a contig. "
+            "Columns 4 and 5 must be whole numbers, the start and then the end."
         )
-        on_contig = genes.setdefault(cells[0], {})
-        if earlier := on_contig.get(identifier):
-            name, start, end = earlier.name, min(start, earlier.start), max(end, earlier.end)
-        on_contig[identifier] = Gene(name, identifier, start, end, cells[6] if cells[6] in ("+", "-") else "")
+    identifier = next((values[key] for key in (*keys, *_NAME_KEYS) if values.get(key)), f"{cells[0]}:{start}")
+    name = next((values[key] for key in _NAME_KEYS if values.get(key)), re.sub("^gene[:-]", "", identifier))
+    require_utf8(path, number, cells[0], identifier, name)
+    return Gene(name, identifier, start, end, cells[6] if cells[6] in ("+", "-") else "")
+
+
+def _joined(rows: Iterable[Gene], gap: int) -> list[Gene]:
+    """One gene for each run of rows that overlap, or that have at most `gap` bases between them."""
+    genes: list[Gene] = []
+    for row in sorted(rows, key=lambda row: row.start):
+        if genes and row.start <= genes[-1].end + gap:
+            genes[-1] = replace(genes[-1], end=max(genes[-1].end, row.end))
+        else:
+            genes.append(row)
     return genes
 
 
 def _features(path: Path, kinds: tuple[str, ...]) -> Iterator[tuple[int, list[str]]]:
     """The nine cells of each row whose type ends in one of `kinds`."""
-    separator = ""
-    for number, line in lines_of(path):
-        if line.startswith((">", "##FASTA")):
-            return
-        if line.startswith(("#", '"#')):
-            continue
-        separator = separator or next((other for other in SEPARATORS if _is_feature(_cells(line, other))), "")
-        if not separator:
-            continue
-        # Most rows of an annotation are not wanted, and are known as such without splitting them whole.
-        lead = line.split("\t", 3)
-        if len(lead) == 4 and not _kind(lead[2]).endswith(kinds):
-            continue
-        cells = _cells(line, separator)
-        if len(cells) < 9:
+
+    def wanted_lines() -> Iterator[tuple[int, str]]:
+        for number, text in read_lines(path):
+            if text.startswith((">", "##FASTA")):
+                return
+            # Most rows of an annotation are not wanted, and are known as such without splitting them whole.
+            lead = text.split("\t", 3)
+            if not text.startswith(("#", '"#')) and (len(lead) < 4 or _kind(lead[2]).endswith(kinds)):
+                yield number, text
+
+    for line in read_table_lines(path, wanted_lines(), TableKind(_feature, [range(9)])):
+        if line.row is None and line.layout:
             raise InputError(
-                f"{path}, line {number}: {line[:80]!r} lacks some of the nine columns of GFF3 and GTF. "
-                "Correct the line, or download the file again."
+                f"{path}, line {line.number}: {line.text[:80]!r} lacks some of the nine columns of GFF3 and "
+                "GTF. Correct the line, or download the file again."
             )
-        if _kind(cells[2]).endswith(kinds):
-            yield number, cells
+        if line.row and _kind(line.row[2]).endswith(kinds):
+            yield line.number, line.row
 
 
 @lru_cache(maxsize=256)
@@ -124,16 +159,16 @@ def _kind(text: str) -> str:
     return heading(unicodedata.normalize("NFKC", text))
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def _feature(layout: Layout, line: str) -> list[str] | None:
+    """A row's nine cells. The last holds the attributes, in which the separator may occur too."""
+    separator = layout.separator
     cells = line.split(None if separator == " " else separator, 8)
     if any(cell.startswith('"') for cell in cells):
         cells = split_cells(line, separator)
         cells[8:] = [separator.join(cells[8:])] if cells[8:] else []
-    return [cell.strip() for cell in cells[:8]] + [cell.strip().strip(separator) for cell in cells[8:]]
-
-
-def _is_feature(cells: list[str]) -> bool:
-    return len(cells) == 9 and (cells[6] in ("+", "-", ".", "?") or (cells[3] + cells[4]).isdigit())
+    cells = [cell.strip() for cell in cells[:8]] + [cell.strip().strip(separator) for cell in cells[8:]]
+    is_row = len(cells) == 9 and (cells[6] in ("+", "-", ".", "?") or (cells[3] + cells[4]).isdigit())
+    return cells if is_row else None
 
 
 def _attributes(text: str) -> dict[str, str]:

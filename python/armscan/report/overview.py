@@ -116,7 +116,7 @@ class Overview:
     def _density(self) -> Track:
         """Bins start again on each contig, so that none spans two."""
         layout, store = self.layout, self.results.store
-        bins = int(np.clip(self.results.ingest["records"]["kept"] // _BIN_SNPS, 20, _DENSITY_BINS))
+        bins = int(np.clip(store.snps // _BIN_SNPS, 20, _DENSITY_BINS))
         lengths = layout.ends - layout.starts + 1
         counts = np.maximum(1, np.rint(lengths * bins / lengths.sum())).astype(int)
         firsts, widths = np.cumsum(counts) - counts, lengths / counts

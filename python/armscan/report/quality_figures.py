@@ -18,7 +18,7 @@ _SWEEP_KINDS = {"complete": "Complete", "partial": "Partial", "standing": "From 
 
 def missing_calls(results: Results) -> list[Figure]:
     missing = sorted(results.ingest["missing_calls"].items(), key=lambda item: -item[1])
-    percent = 100 * np.array([count for _, count in missing]) / results.ingest["records"]["kept"]
+    percent = 100 * np.array([count for _, count in missing]) / results.store.snps
     if not percent.any():
         return []
     ranks, poor = np.arange(1, len(missing) + 1), percent > 100 * POOR_SAMPLE

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from armscan.errors import InputError
-from armscan.genotypes.names import in_natural_order
+from armscan.genotypes.names import in_natural_order, some
 from armscan.genotypes.store import Store
+from armscan.provenance import identity_of, read_stage
 from armscan.report.genes import Annotation, Gene
 from armscan.tables import NA, read_json, read_table
 
@@ -88,6 +89,7 @@ class Results:
     scans: list[Scan]
     sweeps: list[Sweep]
     skipped_populations: list[dict[str, str]]
+    fit_warnings: list[str]
     annotation: Annotation | None
     fdr: float
     has_sweeps: bool  # whether that half is reported
@@ -114,17 +116,29 @@ def file_stems(names: Iterable[str]) -> dict[str, str]:
     return stems
 
 
-def _document(folder: Path, name: str, stage: str) -> Any:
-    try:
-        return read_json(folder / name)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{folder} has no readable {name}. Give a folder from armscan {stage}.") from error
-
-
-def _require_contigs(store: Store, names: list[str]) -> None:
-    for name in names:
-        if name not in store.contig_lengths:
-            raise InputError(f"{store.path} has no contig {name!r}. Give the store that the calls came from.")
+def _read_scans(
+    store: Store, inversions: Path | None, fit: Path | None, folders: Sequence[Path], only: str | None
+) -> tuple[dict[str, Any], dict[str, tuple[Path, dict[str, Any]]]]:
+    """The fit's plan, and each population's folder and scan.json. They must be all the scans of one run."""
+    sources = {"store": store.identity, "inversions": identity_of("inversions", inversions)}
+    plan = read_stage("fit", fit, **sources) if fit else {}
+    fitted, scans = identity_of("fit", fit), dict[str, tuple[Path, dict[str, Any]]]()
+    for folder in folders:
+        document = read_stage("scan", folder, **sources, fit=fitted)
+        if document["population"] in scans:
+            raise InputError(f"{folder} is a second scan of {document['population']!r}. Give one for each.")
+        scans[document["population"]] = folder, document
+        plan, fitted = plan or document["plan"], document["made_from"]["fit"]
+    if absent := [entry["name"] for entry in plan.get("populations", []) if entry["name"] not in scans]:
+        raise InputError(
+            f"There is no scan of {some(absent)}. Give --scan for every population of the fit, or --only "
+            "inversions."
+        )
+    if plan and plan["made_from"]["inversions"] and not inversions and only != "sweeps":
+        raise InputError(
+            "The fit kept clear of called inversions. Give those with --inversions, or --only sweeps."
+        )
+    return plan, scans
 
 
 def load_results(
@@ -137,21 +151,23 @@ def load_results(
     only: str | None,
 ) -> Results:
     def genes(chrom: str, start: int, end: int, nearest: int) -> list[Gene]:
-        _require_contigs(store, [chrom])
         return annotation.overlapping(chrom, start, end, nearest) if annotation else []
 
-    inversion_facts = _document(inversions, "inversions.json", "inversions") if inversions else {}
+    inversion_facts = read_stage("inversions", inversions, store=store.identity) if inversions else {}
     candidates = []
     for row in read_table(inversions / "inversions.tsv") if inversions else []:
         place = row["chrom"], int(row["start"]), int(row["end"])
         candidates.append(Candidate(row["id"], *place, row["verdict"], row, genes(*place, 0)))
 
-    facts = {}
-    for folder in scan_folders if only != "inversions" else []:
-        document = _document(folder, "scan.json", "scan")
-        if document["population"] in facts:
-            raise InputError(f"{folder} is a second scan of {document['population']!r}. Give one for each.")
-        facts[document["population"]] = folder, document
+    if only == "inversions" and not inversions:
+        raise InputError(
+            "--only inversions needs the folder from armscan inversions. Give it with --inversions."
+        )
+    if only == "sweeps" and not (fit or scan_folders):
+        raise InputError("--only sweeps needs the folders from armscan scan. Give each with --scan.")
+    plan, facts = (
+        ({}, {}) if only == "inversions" else _read_scans(store, inversions, fit, scan_folders, only)
+    )
     populations = in_natural_order(facts)
     stems = file_stems(populations)
     scans: list[Scan] = []
@@ -163,8 +179,6 @@ def load_results(
         scans.append(
             Scan(folder, population, stems[population], document, _threshold(document, len(calls), fdr))
         )
-        with np.load(folder / "track.npz") as track:
-            _require_contigs(store, track["chroms"].tolist())
         for index, row in calls:
             chrom, (start, end, peak) = row["chrom"], (int(row[key]) for key in ("start", "end", "peak"))
             score, p_value, q_value = (number(row[key]) for key in ("score", "p_value", "q_value"))
@@ -185,15 +199,14 @@ def load_results(
             )
     return Results(
         store=store,
-        ingest=_document(store.path, "ingest.json", "ingest"),
+        ingest=read_json(store.path / "ingest.json"),
         inversions=inversions,
         inversion_facts=inversion_facts,
         candidates=candidates,
         scans=scans,
         sweeps=_mark_shared(sweeps),
-        skipped_populations=_document(fit, "plan.json", "fit")["skipped"]
-        if fit and only != "inversions"
-        else [],
+        skipped_populations=plan.get("skipped", []),
+        fit_warnings=plan.get("warnings", []),
         annotation=annotation,
         fdr=fdr,
         has_sweeps=only == "sweeps" or (only is None and bool(fit or scans)),

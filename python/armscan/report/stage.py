@@ -17,6 +17,8 @@ from armscan.tables import write_json
 RESULT_FILES = (
     *("sweeps.tsv", "sweeps.bed", "inversions.tsv", "karyotypes.tsv", "inversions.bed"),
     *("call_genes.tsv", "summary.json", "report.html"),
+    *("figures/genome.svg", "figures/genome.png", "figures/pca.svg", "figures/pca.png"),
+    "inversions/inversions.json",
 )
 
 
@@ -38,11 +40,12 @@ def report(
     fdr: float = 0.05,
     only: str | None = None,
     options: dict[str, Any] | None = None,
+    keep: str | Path | None = None,
 ) -> Path:
     """Write the tables, tracks, figures and report.html to `outdir`, and return it.
 
     Sweeps are the scans' regions with a q-value of at most `fdr`. `only` reports "sweeps" or "inversions"
-    alone, and `options` are recorded in summary.json.
+    alone, and `options` are recorded in summary.json. `keep` is a model in `outdir` that must stay as it is.
     """
     check_options(fdr, only)
     store = Store.open(store)
@@ -55,7 +58,8 @@ def report(
         fdr,
         only,
     )
-    with output_directory(outdir) as folder:
+    inputs = [store, inversions, fit, *scans, None if isinstance(genes, Annotation) else genes]
+    with output_directory(outdir, RESULT_FILES, inputs, keep) as folder:
         if results.has_sweeps:
             exports.write_sweeps(results, folder)
         if results.has_inversions and results.inversions:

@@ -16,6 +16,7 @@ _NOTABLE_SHARE = 0.05
 def summarise(results: Results, options: dict[str, Any]) -> dict[str, Any]:
     summary = {
         "records": results.ingest["records"],
+        "snps": results.store.snps,
         "samples": len(results.store.samples),
         "populations": {name: len(members) for name, members in results.store.populations.items()},
         "polarised": results.store.polarised,
@@ -66,7 +67,7 @@ def _arms_not_scanned(results: Results) -> list[dict[str, str]]:
 
 
 def _warnings(results: Results) -> list[str]:
-    ingest, kept = results.ingest, results.ingest["records"]["kept"]
+    ingest, kept = results.ingest, results.store.snps
     warnings = list(ingest["warnings"])
     if results.has_sweeps and not results.store.polarised:
         known = (
@@ -85,7 +86,7 @@ def _warnings(results: Results) -> list[str]:
         warnings.append(
             f"{share:.0%} of SNPs lie on {len(short):,} contigs or arms that are too short to scan."
         )
-    warnings += results.inversion_facts.get("warnings", [])
+    warnings += results.inversion_facts.get("warnings", []) + results.fit_warnings
 
     remarks = [
         (row["population"], f"Not scanned for sweeps: {row['reason']}") for row in results.skipped_populations

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from armscan.errors import InputError
+from armscan.errors import InputError, is_out_of_memory
 from armscan.simulation.history import History
 
 if TYPE_CHECKING:
     import msprime
 
 _STEPS = 60
+# Published models take a few kilobytes, and the YAML parser needs seconds for this many bytes.
+_LARGEST_FILE = 1 << 20
 
 
 def catalogue_model(name: str) -> tuple[Any, Any]:
@@ -44,10 +46,14 @@ def load_demography(source: str | Path) -> tuple["msprime.Demography", str | Non
     if not Path(source).is_file():
         name, _, deme = str(source).partition(":")
         return catalogue_model(name)[1].model, deme or None
+    if Path(source).stat().st_size > _LARGEST_FILE:
+        raise InputError(f"{source} is larger than the limit of 1 MB for a Demes file. Check the path.")
     try:
         return msprime.Demography.from_demes(demes.loads(Path(source).read_text("utf-8-sig"))), None
     # The parser and its YAML library raise many kinds, and all of them mean a bad file.
     except Exception as error:
+        if is_out_of_memory(error):
+            raise
         cause = " ".join(str(error).split())
         raise InputError(f"{source} is not a valid Demes file: {cause}. Mend it, or leave it out.") from error
 

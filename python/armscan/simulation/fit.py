@@ -41,7 +41,7 @@ def fit_profile(
     expected = history.spectrum(sampling.haplotypes) @ seen_as
     # Whatever the history leaves unexplained, such as a filter or an array's choice of SNPs, is thinning.
     kept = observed / expected
-    kept = np.minimum(kept / np.quantile(kept, 0.9), 1)
+    kept = np.minimum(kept / (np.quantile(kept, 0.9) or kept.max()), 1)
     damage = replace(damage, kept=tuple(kept))
     spacing = float(np.median(window_spacing(stretches)))
     mutation = 1 / (spacing * float(expected @ kept))

@@ -143,7 +143,7 @@ def _targets(species: Any, chromosome: Any, source: str | Path | None) -> np.nda
         entry = _pick(species.annotations, str(source), "--annotation, which is no file either")
         return _downloaded(entry.get_chromosome_annotations, chromosome, source).reshape(-1, 2)
     # The keys of a genome's first contig are its positions.
-    return union(read_bed(Path(source), {chromosome.id: 0}).stretches) - [1, 0]
+    return union(read_bed(Path(source), {chromosome.id: 0}, [chromosome.id]).stretches) - [1, 0]
 
 
 def _downloaded(read: Any, chromosome: Any, name: str | Path) -> Any:

@@ -11,7 +11,7 @@ from armscan.sweeps.model import Model
 from armscan.sweeps.null import WIDEST_SWEEP_TILES
 from armscan.sweeps.observed import count_sample
 from armscan.sweeps.recombination import UNMAPPED
-from armscan.sweeps.scan import ScannedGroup
+from armscan.sweeps.scan import NEUTRAL_SCORE, ScannedGroup
 
 # Beyond these the reader is warned: the share of SNPs in another bin of the spectrum than simulated,
 # the ratio of median distances between SNPs, and the power for complete sweeps.
@@ -41,9 +41,9 @@ def check_scan(
         "simulated": null.score(1 - SPACING_QUANTILES),
     }
     p_values = np.geomspace(1, 1e-12, 121)
-    passing = main.null.score(threshold)
+    passing = max(float(main.null.score(threshold)), NEUTRAL_SCORE)
     return {
-        "threshold": {"p_value": p_values, "score": main.null.score(p_values)},
+        "threshold": {"p_value": p_values, "score": np.maximum(main.null.score(p_values), NEUTRAL_SCORE)},
         "resemblance": compared,
         "power": {kind: np.mean(np.array(scores) >= passing) for kind, scores in calibration.sweeps.items()},
     }

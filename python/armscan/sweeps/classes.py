@@ -7,9 +7,12 @@ import numpy as np
 
 from armscan.errors import InputError
 from armscan.genotypes.ms import is_ms, read_ms
+from armscan.progress import log
+from armscan.provenance import signature
 from armscan.simulation.prior import Region
 from armscan.simulation.snps import Snps
 from armscan.sweeps.examples import Examples, central
+from armscan.sweeps.plan import SHARDS
 
 BACKGROUND = "neutral"
 
@@ -47,6 +50,7 @@ def read_examples(sources: Sequence[str | Path] | str | Path, length: float | No
             "Give either folders from armscan simulate, or ms and .trees files with their classes."
         )
     if shards:
+        _check_shards(shards)
         return Examples.join([Examples.load(path) for path in sorted(shards, key=lambda path: path.name)])
     classes = sorted(dict.fromkeys(name for name, _ in files), key=lambda name: name != BACKGROUND)
     regions = (
@@ -55,6 +59,17 @@ def read_examples(sources: Sequence[str | Path] | str | Path, length: float | No
         for region in read_regions(path, length)
     )
     return Examples.collect(regions, classes)
+
+
+def _check_shards(shards: Sequence[Path]) -> None:
+    """A shard given twice would put the same regions among those that train and those that validate."""
+    seen: dict[tuple[int, ...], Path] = {}
+    for shard in shards:
+        if (twin := seen.setdefault(tuple(signature(shard)), shard)) is not shard:
+            raise InputError(f"{shard} and {twin} hold the same simulations. Give each shard once.")
+    names = {shard.name for shard in shards}
+    if 1 < len(names) < SHARDS and all(name.startswith("shard-") for name in names):
+        log.warning("Only %d of the %d shards of armscan simulate were given.", len(names), SHARDS)
 
 
 def read_regions(path: Path, length: float | None) -> Iterator[Region]:

@@ -34,6 +34,8 @@ FEWEST_SNPS = 2048
 SPARSEST = 20_000
 # With more of its ancestral alleles wrong or unknown than this, a cohort is better folded.
 MOST_MISPOLARISED = 0.2
+# A sweep shows in the alleles that it makes rare, so a twentieth of the SNPs must be at least this rare.
+RAREST_NEEDED = 0.2
 _SAMPLED_SITES = 400_000
 
 
@@ -180,6 +182,13 @@ def _fit_group(
     if (spacing := np.median(window_spacing(stretches))) > SPARSEST:
         return (
             f"SNPs are too sparse: one every {spacing:,.0f} bases, where a scan needs one every {SPARSEST:,}"
+        )
+    if (
+        rarest := np.quantile(np.concatenate([stretch.minor for stretch in stretches]), 0.05)
+    ) > RAREST_NEEDED:
+        return (
+            "there are no rare alleles, as in a cross or behind a strict frequency filter: 95% of the SNPs "
+            f"have a minor allele frequency of {rarest:.2f} or more"
         )
     profile = fit_profile(stretches, census.sampling, census.damage, history, rng)
     return FittedGroup(group, profile, census.inbreeding, census.fewest_called, snps)

@@ -11,6 +11,7 @@ import numpy as np
 
 from armscan.errors import InputError
 from armscan.genotypes.store import Arm, Store
+from armscan.provenance import read_stage
 from armscan.tables import read_table
 
 # The paper's window: nothing shorter can be scored.
@@ -53,6 +54,7 @@ def read_inversions(folder: str | Path | None, store: Store) -> list[Inversion]:
     """The rows with the verdict `inversion`, from the folder of the inversions stage."""
     if folder is None:
         return []
+    read_stage("inversions", folder, store=store.identity)
     index = {name: number for number, name in enumerate(store.samples)}
     try:
         rows = [row for row in read_table(Path(folder, "inversions.tsv")) if row["verdict"] == "inversion"]

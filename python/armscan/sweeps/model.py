@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from armscan.errors import InputError
+from armscan.errors import InputError, is_out_of_memory
 from armscan.parallel import ordered_map
 from armscan.sweeps import metadata
 from armscan.sweeps.architecture import SPANS, Architecture
@@ -50,14 +50,16 @@ class Model:
         advice = "Give a file from armscan export, or from the models folder of a run."
         try:
             with path.open("rb") as handle:
-                content = handle.read(LARGEST_FILE)
+                content = handle.read(min(path.stat().st_size, LARGEST_FILE))
             properties = open_session(content, "cpu").get_modelmeta().custom_metadata_map
             description = json.loads(properties[metadata.KEY])
             version = description["format"]
-        except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror}. {advice}") from error
         # ONNX Runtime's errors share no narrower base class.
         except Exception as error:
+            if is_out_of_memory(error):
+                raise
+            if isinstance(error, OSError):
+                raise InputError(f"{path} cannot be read: {error.strerror}. {advice}") from error
             raise InputError(f"{path} is damaged, or is not an armscan model. {advice}") from error
         if version != FORMAT_VERSION:
             raise InputError(f"{path} has model format {version}, not {FORMAT_VERSION}. Upgrade armscan.")

@@ -5,16 +5,15 @@ pN.json       one population's fit
 map.npz       the genetic map, if one was given
 """
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from armscan.errors import InputError
 from armscan.genotypes.store import Store
+from armscan.provenance import read_stage
 from armscan.simulation.prior import Profile
 from armscan.sweeps.fitting import PopulationFit
 from armscan.tables import read_json, write_json
@@ -25,7 +24,10 @@ SHARDS = 4
 ALIKE = np.log([2.5, 4.0, 1.5])
 
 
-def write_plan(folder: Path, store: Store, fits: Iterable[PopulationFit]) -> None:
+def write_plan(
+    folder: Path, store: Store, fits: Iterable[PopulationFit], inversions: str | None, warnings: Sequence[str]
+) -> None:
+    """`inversions` is the identity of the calls that the fits keep clear of."""
     founders: list[Profile] = []
     populations, skipped = [], []
     for number, fit in enumerate(fits, 1):
@@ -36,24 +38,24 @@ def write_plan(folder: Path, store: Store, fits: Iterable[PopulationFit]) -> Non
         model = next((i for i, other in enumerate(founders) if _alike(profile, other)), len(founders))
         if model == len(founders):
             founders.append(profile)
-        populations.append({"id": f"p{number}", "name": fit.name, "model": f"m{model + 1}"})
-        write_json(folder / f"p{number}.json", asdict(fit))
+        # --population takes a name or an id, so an id must not be another population's name.
+        identifier = f"p{number}"
+        while identifier in store.populations and identifier != fit.name:
+            identifier += "_"
+        populations.append({"id": identifier, "name": fit.name, "model": f"m{model + 1}"})
+        write_json(folder / f"{identifier}.json", asdict(fit))
     models = [{"id": f"m{number + 1}", "shards": SHARDS} for number in range(len(founders))]
-    plan = {"store": _fingerprint(store), "models": models, "populations": populations, "skipped": skipped}
-    write_json(folder / "plan.json", plan)
+    made_from = {"store": store.identity, "inversions": inversions}
+    plan = {"models": models, "populations": populations, "skipped": skipped, "warnings": warnings}
+    write_json(folder / "plan.json", {"made_from": made_from} | plan)
 
 
-def read_population(folder: str | Path, population: str, store: Store | None = None) -> PopulationFit:
-    """A population's fit, by its id or its name. It must be of `store`, if that is given."""
-    plan = _read_plan(folder)
-    if store is not None and plan["store"] != _fingerprint(store):
-        raise InputError(
-            f"The fit in {folder} is of another store than {store.path}. Run armscan fit on this one."
-        )
-    for key in ("id", "name"):
-        for entry in plan["populations"]:
-            if entry[key] == population:
-                return PopulationFit.from_dict(read_json(Path(folder, f"{entry['id']}.json")))
+def read_population(folder: str | Path, population: str) -> PopulationFit:
+    """A population's fit, by its id or its name."""
+    plan = read_stage("fit", folder)
+    for entry in plan["populations"]:
+        if population in (entry["id"], entry["name"]):
+            return PopulationFit.from_dict(read_json(Path(folder, f"{entry['id']}.json")))
     known = [f"{entry['id']} ({entry['name']})" for entry in plan["populations"]]
     known += [f"not {entry['population']} ({entry['reason']})" for entry in plan["skipped"]]
     raise InputError(f"The fit has no population {population!r} to scan. It has: {'; '.join(known)}.")
@@ -61,7 +63,7 @@ def read_population(folder: str | Path, population: str, store: Store | None = N
 
 def read_members(folder: str | Path, model: str) -> list[PopulationFit]:
     """The fits of the populations that share `model`."""
-    plan = _read_plan(folder)
+    plan = read_stage("fit", folder)
     members = [
         read_population(folder, entry["id"]) for entry in plan["populations"] if entry["model"] == model
     ]
@@ -69,17 +71,6 @@ def read_members(folder: str | Path, model: str) -> list[PopulationFit]:
         known = ", ".join(entry["id"] for entry in plan["models"]) or "none, as no population can be scanned"
         raise InputError(f"The fit in {folder} plans no model {model!r}. It plans: {known}.")
     return members
-
-
-def _fingerprint(store: Store) -> str:
-    return hashlib.sha256(repr((store.samples, store.arms)).encode()).hexdigest()
-
-
-def _read_plan(folder: str | Path) -> dict[str, Any]:
-    try:
-        return read_json(Path(folder, "plan.json"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"{folder} has no readable plan.json. Give a folder from armscan fit.") from error
 
 
 def _alike(one: Profile, other: Profile) -> bool:

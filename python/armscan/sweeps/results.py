@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,9 @@ def write_scan(
     fit: PopulationFit,
     calibration: Calibration,
     groups: list[ScannedGroup],
+    origin: dict[str, Any],
 ) -> None:
+    """`origin` says what the scan was made from, and what else its fit holds."""
     tests = sum(len(group.maxima) for group in groups)
     pairs = [(group, candidate) for group in groups for candidate in group.candidates]
     pairs.sort(key=lambda pair: (pair[1].p_value, -pair[1].peak.score))
@@ -74,7 +77,7 @@ def write_scan(
     threshold = POWER_FDR * max(1, int((q_values <= POWER_FDR).sum())) / tests
     checks = check_scan(store, calibration, groups[0], threshold)
     checks["warnings"] = [*fit.warnings, *doubts(model, calibration, groups[0], checks)]
-    write_json(folder / "scan.json", summary | checks)
+    write_json(folder / "scan.json", origin | summary | checks)
 
 
 def _write_track(path: Path, groups: Sequence[ScannedGroup]) -> None:

@@ -23,6 +23,8 @@ from armscan.sweeps.regions import Peak, find_peaks
 CANDIDATE_P = 0.1
 # Likely sweeps are left out of the bulk, which would otherwise count them against themselves.
 BULK_FDR = 0.2
+# The log odds at and below which the network finds neutrality at least as likely as a sweep.
+NEUTRAL_SCORE = 0.0
 _DIVERSITY_SNPS = 128
 # Under this many SNPs a piece, most of the time is Python's.
 _SMALL_PIECE_SNPS = 50_000
@@ -114,7 +116,8 @@ def judge_group(
     # It reads the lower part of them, which sweeps reach least.
     for upper in (0.55, 0.75, 0.75, 0.75):
         null = base.held_against(maxima[bulk], upper)
-        baseline, floor = null.median, float(null.score(CANDIDATE_P))
+        # A peak that the network takes for neutral is no sweep, however rare its score is under the null.
+        baseline, floor = null.median, max(float(null.score(CANDIDATE_P)), NEUTRAL_SCORE)
         candidates, spans = [], []
         for scored, rate, origin in zip(pieces, rates, origins, strict=False):
             for peak in find_peaks(scored.score, baseline, floor):

@@ -8,12 +8,14 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from armscan.errors import InputError
-from armscan.genotypes.genetic_map import read_genetic_map
+from armscan.genotypes.genetic_map import coverage_warnings, read_genetic_map
 from armscan.genotypes.ms import is_ms
 from armscan.genotypes.store import Store
-from armscan.outputs import output_directory, scratch_directory
+from armscan.outputs import Inputs, output_directory
 from armscan.parallel import ordered_map, thread_count
 from armscan.progress import log, tracked
+from armscan.provenance import identity_of, read_stage
+from armscan.scratch import scratch_directory
 from armscan.simulation.scenarios import scenario_named
 from armscan.sweeps import plan, simulating
 from armscan.sweeps.architecture import Architecture
@@ -45,10 +47,15 @@ def fit(
 ) -> Path:
     """Fit each population, clear of the called `inversions`, and plan the models that they need."""
     store = Store.open(store)
-    with output_directory(outdir, ["plan.json"]) as folder, threadpool_limits(1):
+    inputs = [store, inversions, demography, genetic_map]
+    with output_directory(outdir, ["plan.json"], inputs) as folder, threadpool_limits(1):
+        warnings = []
         if genetic_map is not None:
-            GeneticMap(read_genetic_map(genetic_map, store)).save(folder / "map.npz")
-        plan.write_plan(folder, store, fit_populations(store, inversions, demography, seed, threads))
+            maps = read_genetic_map(genetic_map, store)
+            GeneticMap(maps).save(folder / "map.npz")
+            warnings = coverage_warnings(maps, store)
+        fits = fit_populations(store, inversions, demography, seed, threads)
+        plan.write_plan(folder, store, fits, identity_of("inversions", inversions), warnings)
     return Path(outdir)
 
 
@@ -75,7 +82,9 @@ def simulate(
     else:
         draw, folded = simulating.fitted_draws(plan.read_members(fit, model))
         simulations = simulating.FITTED_REGIONS if simulations is None else simulations
-    return write_shards(draw, outdir, simulations, shard=shard, seed=seed, threads=threads, folded=folded)
+    return write_shards(
+        draw, outdir, simulations, shard=shard, seed=seed, threads=threads, folded=folded, inputs=[fit]
+    )
 
 
 def write_shards(
@@ -88,6 +97,7 @@ def write_shards(
     threads: int | None = None,
     classes: Sequence[str] = CLASSES,
     folded: bool = False,
+    inputs: Inputs = (),
 ) -> Path:
     """Write one `shard` of so many `simulations`, or all of them, with the two classes in turn."""
     if shard is not None and not 0 <= shard < plan.SHARDS:
@@ -96,7 +106,7 @@ def write_shards(
     # Whole shards run side by side as far as the threads divide evenly, so that none waits on a write.
     across = math.gcd(thread_count(threads), len(shards))
     within = thread_count(threads) // across
-    with output_directory(outdir) as folder:
+    with output_directory(outdir, [f"shard-{number}.npz" for number in range(plan.SHARDS)], inputs) as folder:
 
         def write(number: int) -> None:
             examples = simulating.simulate_shard(draw, number, simulations, seed, within, classes, folded)
@@ -147,7 +157,7 @@ def export(trained: File, outdir: File) -> Path:
     require_extras(exporting=True)
     from armscan.sweeps.export import dense_model
 
-    with output_directory(outdir, ["model.onnx"]) as folder:
+    with output_directory(outdir, ["model.onnx"], [trained]) as folder:
         (folder / "model.onnx").write_bytes(dense_model(Trained.load(Path(trained, "weights.npz"))))
     return Path(outdir)
 
@@ -162,7 +172,7 @@ def evaluate(
     threads: int | None = None,
 ) -> Path:
     """Write evaluation.json: accuracy, confusion matrix and ROC on held-out simulations."""
-    with output_directory(outdir, ["evaluation.json"]) as folder:
+    with output_directory(outdir, ["evaluation.json"], [model]) as folder:
         result = evaluate_model(Model.open(model, device), read_examples(simulations, length), threads)
         write_json(folder / "evaluation.json", result)
     log.info("Accuracy %.4f on %d simulations", result["accuracy"], result["simulations"])
@@ -181,7 +191,7 @@ def calibrate(
 ) -> Path:
     """Write model.onnx: `model` with the null and the power for one population of a fit."""
     opened, fitted = Model.open(model, device), plan.read_population(fit, population)
-    with output_directory(outdir, ["model.onnx"]) as folder:
+    with output_directory(outdir, ["model.onnx"], [model, fit]) as folder:
         calibration = calibrate_model(opened, fitted, Path(fit, "map.npz").exists(), seed, threads)
         (folder / "model.onnx").write_bytes(opened.calibrated(asdict(calibration)))
     return Path(outdir)
@@ -205,22 +215,24 @@ def scan(
     """
     opened = Model.open(model, device)
     if Path(store).is_file() and (Path(store).suffix == ".trees" or is_ms(Path(store))):
-        with output_directory(outdir, ["scores.tsv"]) as folder:
+        with output_directory(outdir, ["scores.tsv"], [store, model]) as folder:
             write_replicate_scores(folder / "scores.tsv", opened, read_regions(Path(store), length))
         return Path(outdir)
     store = Store.open(store)
-    with scratch_directory(outdir) as scratch, output_directory(outdir, ["regions.tsv"]) as folder:
+    with (
+        output_directory(outdir, ["regions.tsv", "model.onnx"], [store, model, fit]) as folder,
+        scratch_directory(folder) as scratch,
+    ):
         fit = fit or _fit(store, scratch / "fit", seed=seed, threads=threads)
-        fitted, genetic_map = (
-            plan.read_population(fit, population, store),
-            GeneticMap.load(Path(fit, "map.npz")),
-        )
+        planned = read_stage("fit", fit, store=store.identity)
+        origin = {"made_from": planned["made_from"] | {"fit": identity_of("fit", fit)}, "plan": planned}
+        fitted, genetic_map = plan.read_population(fit, population), GeneticMap.load(Path(fit, "map.npz"))
         calibration = calibrate_model(opened, fitted, bool(genetic_map.chroms), seed, threads)
         groups = [
             judge_group(group, score_group(store, opened, group, threads), nulls, genetic_map)
             for group, nulls in zip(fitted.groups, calibration.nulls, strict=True)
         ]
-        write_scan(folder, store, opened, fitted, calibration, groups)
+        write_scan(folder, store, opened, fitted, calibration, groups, origin)
         (folder / "model.onnx").write_bytes(opened.calibrated(asdict(calibration)))
     return Path(outdir)
 
