@@ -12,7 +12,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):$(CURDIR)/.tools/slim/bin:$(CURDIR)
 from_conda = command -v $(1) >/dev/null || \
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/$(1)" --channel conda-forge $(1)
 
-.PHONY: help setup demo lint test test-deploy image docker-image bench validate lock
+.PHONY: help setup demo lint test test-deploy image docker-image bench validate lock schema
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -54,6 +54,9 @@ bench: setup ## Time armscan and its peers
 validate: setup ## Rerun the papers' experiments
 	-$(call from_conda,slim)
 	$(VENV)/bin/python -m validation $(ARGS)
+
+schema: $(VENV)/.installed ## Rewrite the run's options in nextflow_schema.json
+	$(VENV)/bin/python scripts/write_schema.py
 
 lock: ## Rewrite the locks; ARGS=--upgrade moves the pins
 	scripts/lock $(ARGS)

@@ -7,8 +7,8 @@ include { GENOTYPES } from './workflow/genotypes'
 include { INVERSIONS } from './workflow/inversions'
 include { SWEEPS } from './workflow/sweeps'
 include { ARCHITECTURES } from './workflow/search'
-include { variantFiles ; optionalFile ; demographyOf ; searchOf } from './workflow/inputs'
-include { readParameters ; helpText ; recordedOptions } from './workflow/parameters'
+include { variantFiles ; sideFiles ; searchOf } from './workflow/inputs'
+include { readParameters ; helpText ; runOptions ; stageSettings ; recordedOptions } from './workflow/parameters'
 include { earlyObstacle ; expectedFiles ; publish ; writeRunInfo } from './workflow/publish'
 
 workflow {
@@ -19,19 +19,19 @@ workflow {
     }
     def given = readParameters(params, schema, args, workflow.commandLine)
     def vcfs = given.demo || given.search ? [] : variantFiles(given.input)
-    def side = ['samples', 'arms', 'mask', 'callable', 'ancestral', 'genes', 'geneticMap', 'model']
-        .collectEntries { name -> [name, optionalFile(given[name])] }
+    def side = sideFiles(runOptions(schema), given)
+    def settings = stageSettings(schema, given, side)
     def outdir = file(given.outdir, glob: false)
     def target = given.search ? outdir.resolve('search') : outdir
-    def model = side.model instanceof List ? [] : [side.model]
-    def inputs = vcfs + side.findAll { name, path -> name != 'model' && !(path instanceof List) }.values()
+    def model = side.subMap('model').values().toList()
+    def inputs = vcfs + side.findAll { name, _path -> name != 'model' }.values()
     def refusal = earlyObstacle(target, expectedFiles(given.search), inputs, model)
     if (refusal) {
         error(refusal)
     }
 
     // Imported code is not part of a task's cache key, so every task takes what CHECK found as an input.
-    def code = CHECK(projectDir.resolve('python/armscan'), side.model, given.only ?: '', given.device).map { report ->
+    def code = CHECK(projectDir.resolve('python/armscan'), settings.check).map { report ->
         def found = new groovy.json.JsonSlurper().parseText(report.text)
         if (!found.matches_sources) {
             log.warn('Tasks run an armscan that differs from this workflow\'s. Rebuild the image, or reinstall.')
@@ -47,7 +47,7 @@ workflow {
         finished = ARCHITECTURES(source[0], source[1], given.searchParts, training, code)
     }
     else {
-        finished = CALLS(given, vcfs, side, code)
+        finished = CALLS(given, vcfs, settings, model, recordedOptions(schema, given, side, vcfs), code)
     }
 
     finished.subscribe { results, summary ->
@@ -64,23 +64,23 @@ workflow CALLS {
     take:
     given
     vcfs
-    side
+    settings
+    model
+    recorded
     code
 
     main:
     inputs = given.demo ? DEMO(code) : channel.value(vcfs)
-    cohort = [side.samples, side.arms, side.mask, side.callable, side.ancestral]
-    store = GENOTYPES(inputs, cohort, given.ingestChunk, code)
-    inversions = INVERSIONS(store, given.region, given.seed, code)
+    store = GENOTYPES(inputs, settings, given.ingestChunk, code)
+    inversions = INVERSIONS(store, settings.inversions, code)
     fit = channel.value([])
     scans = channel.value([])
     if (given.only != 'inversions') {
-        settings = given.subMap('network', 'device', 'seed')
-        SWEEPS(store, inversions, demographyOf(given.demography), side.geneticMap, side.model, settings, code)
+        SWEEPS(store, inversions, model, settings, code)
         fit = SWEEPS.out.fit
         scans = SWEEPS.out.scans
     }
-    reported = REPORT(store, inversions, fit, scans, side.genes, recordedOptions(given, vcfs), code)
+    reported = REPORT(store, inversions, fit, scans, settings.report, recorded, code)
 
     emit:
     reported

@@ -26,13 +26,13 @@ TOOLS = {
 def against_cyvcf2(path: Path, repeats: int) -> None:
     import cyvcf2
 
-    from armscan.genotypes.header import read_header
-    from armscan.genotypes.reader import Share, read_blocks
+    from armscan.core.options import RunOptions
+    from armscan.formats.registry import open_genotypes
 
     def decoder() -> int:
-        header = read_header(path)
-        share = Share(header, 0, path.stat().st_size, is_bgzip=True)
-        return sum(block.records for block, _ in read_blocks(share, np.arange(len(header.samples)), 1))
+        (file,) = open_genotypes(path)
+        blocks = file.read(np.arange(len(file.samples)), range(file.size), RunOptions(threads=1))
+        return sum(block.records for block, _ in blocks)
 
     def record_loop() -> int:
         return sum(record.genotype.array() is not None for record in cyvcf2.VCF(str(path)))

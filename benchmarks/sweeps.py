@@ -22,7 +22,7 @@ from benchmarks.timing import ARMSCAN, compare, one_core, parser_for
 from threadpoolctl import threadpool_limits
 
 import armscan
-from armscan.tables import read_json
+from armscan.core.tables import read_json
 
 COHORT = Cohort(200_000, 200)
 NETWORK_SNPS = 1 << 20
@@ -72,11 +72,11 @@ def rates(jobs: dict[str, tuple[Callable, float]], repeats: int) -> dict[str, fl
 def networks(options) -> None:
     import torch
 
-    from armscan.sweeps.architecture import HIDDEN, Architecture
-    from armscan.sweeps.export import dense_model
-    from armscan.sweeps.model import Model
-    from armscan.sweeps.network import build_network
-    from armscan.sweeps.trained import Trained
+    from armscan.sweeps.network.architecture import HIDDEN, Architecture
+    from armscan.sweeps.network.export import dense_model
+    from armscan.sweeps.network.layers import build_network
+    from armscan.sweeps.network.model import Model
+    from armscan.sweeps.network.trained import Trained
 
     torch.set_num_threads(1)
     rng = np.random.default_rng(1)
@@ -123,7 +123,7 @@ def networks(options) -> None:
 def _runtime_product(square: np.ndarray) -> Callable:
     from onnx import parser
 
-    from armscan.sweeps.devices import open_session
+    from armscan.sweeps.network.devices import open_session
 
     graph = "g (float[n,n] x) => (float[n,n] y) {y = MatMul(x, x)}"
     model = parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}')

@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.cohorts import SPACING, Cohort, trained_model
 from benchmarks.timing import ARMSCAN, bgzipped, one_core, parser_for, process_cost
 
-from armscan.tables import read_json
+from armscan.core.tables import read_json
 
 SCALE = 10
 POPULATION_SAMPLES = 10

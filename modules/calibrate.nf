@@ -1,4 +1,4 @@
-include { options ; word } from '../workflow/shell'
+include { options ; stageOptions ; word } from '../workflow/shell'
 
 process CALIBRATE {
     tag "${population}"
@@ -8,8 +8,7 @@ process CALIBRATE {
     input:
     tuple val(index), val(population), path(model, stageAs: 'model/*')
     path fit
-    val device
-    val seed
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -18,7 +17,7 @@ process CALIBRATE {
     script:
     """
     armscan calibrate ${word(model)} ${fit} --outdir calibrated \\
-        ${options(population: population, device: device, seed: seed, threads: task.cpus)}
+        ${stageOptions(settings, side)} ${options(population: population, threads: task.cpus)}
     """
 
     stub:

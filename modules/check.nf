@@ -1,4 +1,4 @@
-include { options } from '../workflow/shell'
+include { stageOptions } from '../workflow/shell'
 
 // Runs every time, where the tasks run: names a missing extra or GPU before any work.
 process CHECK {
@@ -8,16 +8,14 @@ process CHECK {
 
     input:
     path sources, stageAs: 'sources'
-    path model, stageAs: 'model/*'
-    val only
-    val device
+    tuple val(settings), path(side, stageAs: 'option?/*')
 
     output:
     path 'installation.json'
 
     script:
     """
-    armscan check --sources sources ${options(only: only, model: model, device: device)} > installation.json
+    armscan check --sources sources ${stageOptions(settings, side)} > installation.json
     """
 
     stub:

@@ -1,4 +1,4 @@
-include { options } from '../workflow/shell'
+include { options ; stageOptions } from '../workflow/shell'
 
 process FIND_CANDIDATES {
     tag "batch ${batch}"
@@ -7,8 +7,7 @@ process FIND_CANDIDATES {
     input:
     val batch
     path store
-    val regions
-    val seed
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -16,7 +15,7 @@ process FIND_CANDIDATES {
 
     script:
     """
-    armscan inversions ${store} --outdir batch${batch} ${options(batch: batch, region: regions, seed: seed, threads: task.cpus)}
+    armscan inversions ${store} --outdir batch${batch} ${stageOptions(settings, side)} ${options(batch: batch, threads: task.cpus)}
     """
 
     stub:

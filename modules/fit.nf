@@ -1,4 +1,4 @@
-include { options } from '../workflow/shell'
+include { options ; stageOptions } from '../workflow/shell'
 
 process FIT {
     label 'threaded'
@@ -6,9 +6,7 @@ process FIT {
     input:
     path store
     path inversions
-    tuple path(demes, stageAs: 'demography/*'), val(catalogued)
-    path map, stageAs: 'map/*'
-    val seed
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -17,7 +15,7 @@ process FIT {
     script:
     """
     armscan fit ${store} --outdir fit --inversions ${inversions} \\
-        ${options(demography: catalogued ?: demes, 'genetic-map': map, seed: seed, threads: task.cpus)}
+        ${stageOptions(settings, side)} ${options(threads: task.cpus)}
     """
 
     stub:

@@ -1,4 +1,4 @@
-include { options } from '../workflow/shell'
+include { options ; stageOptions } from '../workflow/shell'
 
 process GATHER_CANDIDATES {
     label 'threaded'
@@ -6,8 +6,7 @@ process GATHER_CANDIDATES {
     input:
     path store
     path parts
-    val regions
-    val seed
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -15,7 +14,7 @@ process GATHER_CANDIDATES {
 
     script:
     """
-    armscan inversions ${store} --outdir inversions ${options(gather: parts, region: regions, seed: seed, threads: task.cpus)}
+    armscan inversions ${store} --outdir inversions ${stageOptions(settings, side)} ${options(gather: parts, threads: task.cpus)}
     """
 
     stub:

@@ -1,11 +1,11 @@
-include { options ; words } from '../workflow/shell'
+include { options ; stageOptions ; words } from '../workflow/shell'
 
 process INGEST {
     label 'threaded'
 
     input:
     path vcfs, stageAs: 'input?/*', arity: '1..*'
-    tuple path(samples, stageAs: 'samples/*'), path(arms, stageAs: 'arms/*'), path(mask, stageAs: 'mask/*'), path(usable, stageAs: 'callable/*'), path(ancestral, stageAs: 'ancestral/*')
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -14,7 +14,7 @@ process INGEST {
     script:
     """
     armscan ingest ${words(vcfs)} --outdir store \\
-        ${options(samples: samples, arms: arms, mask: mask, callable: usable, ancestral: ancestral, threads: task.cpus)}
+        ${stageOptions(settings, side)} ${options(threads: task.cpus)}
     """
 
     stub:

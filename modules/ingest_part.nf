@@ -1,4 +1,4 @@
-include { options ; word } from '../workflow/shell'
+include { options ; stageOptions ; word } from '../workflow/shell'
 
 process INGEST_PART {
     tag "file ${index + 1}, part ${part + 1} of ${parts}"
@@ -6,7 +6,7 @@ process INGEST_PART {
 
     input:
     tuple val(index), val(part), val(parts), path(vcf, stageAs: 'input/*')
-    path samples, stageAs: 'samples/*'
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -15,7 +15,7 @@ process INGEST_PART {
     script:
     """
     armscan ingest ${word(vcf)} --outdir file${index}.part${part} --part ${part} ${parts} \\
-        ${options(samples: samples, threads: task.cpus)}
+        ${stageOptions(settings, side)} ${options(threads: task.cpus)}
     """
 
     stub:

@@ -1,11 +1,11 @@
-include { options ; words } from '../workflow/shell'
+include { stageOptions ; words } from '../workflow/shell'
 
 process MERGE {
     label 'serial'
 
     input:
     path parts, arity: '1..*'
-    tuple path(samples, stageAs: 'samples/*'), path(arms, stageAs: 'arms/*'), path(mask, stageAs: 'mask/*'), path(usable, stageAs: 'callable/*'), path(ancestral, stageAs: 'ancestral/*')
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -14,7 +14,7 @@ process MERGE {
     script:
     """
     armscan merge ${words(parts)} --outdir store \\
-        ${options(samples: samples, arms: arms, mask: mask, callable: usable, ancestral: ancestral)}
+        ${stageOptions(settings, side)}
     """
 
     stub:

@@ -1,4 +1,4 @@
-include { options ; word } from '../workflow/shell'
+include { options ; stageOptions ; word } from '../workflow/shell'
 
 process REPORT {
     label 'serial'
@@ -8,7 +8,7 @@ process REPORT {
     path inversions
     path fit
     path scans
-    path genes, stageAs: 'genes/*'
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val recorded
     val code
 
@@ -19,7 +19,7 @@ process REPORT {
     """
     printf '%s' ${word(groovy.json.JsonOutput.toJson(recorded))} > options.json
     armscan report ${store} --outdir results --inversions ${inversions} --options options.json \\
-        ${options(fit: fit, scan: scans, genes: genes, fdr: recorded.fdr, only: recorded.only)} > summary.txt
+        ${stageOptions(settings, side)} ${options(fit: fit, scan: scans)} > summary.txt
     """
 
     stub:

@@ -1,4 +1,4 @@
-include { options } from '../workflow/shell'
+include { options ; stageOptions } from '../workflow/shell'
 
 process SCAN {
     tag "${population}"
@@ -9,8 +9,7 @@ process SCAN {
     tuple val(index), val(population), path(model)
     path store
     path fit
-    val device
-    val seed
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -19,7 +18,7 @@ process SCAN {
     script:
     """
     armscan scan ${store} ${model} --outdir ${population}.scan --fit ${fit} \\
-        ${options(population: population, device: device, seed: seed, threads: task.cpus)}
+        ${stageOptions(settings, side)} ${options(population: population, threads: task.cpus)}
     """
 
     stub:

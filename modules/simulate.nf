@@ -1,4 +1,4 @@
-include { options } from '../workflow/shell'
+include { options ; stageOptions } from '../workflow/shell'
 
 process SIMULATE {
     tag "${model}, shard ${shard}"
@@ -7,7 +7,7 @@ process SIMULATE {
     input:
     tuple val(model), val(shards), val(shard)
     path fit
-    val seed
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -16,7 +16,7 @@ process SIMULATE {
     script:
     """
     armscan simulate ${fit} --outdir shard${shard} \\
-        ${options(model: model, shard: shard, seed: seed, threads: task.cpus)}
+        ${stageOptions(settings, side)} ${options(model: model, shard: shard, threads: task.cpus)}
     """
 
     stub:

@@ -1,4 +1,4 @@
-include { options ; words } from '../workflow/shell'
+include { options ; stageOptions ; words } from '../workflow/shell'
 
 process TRAIN {
     tag "${model}"
@@ -7,7 +7,7 @@ process TRAIN {
 
     input:
     tuple val(model), path(simulations, arity: '1..*')
-    val settings
+    tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
@@ -15,7 +15,7 @@ process TRAIN {
 
     script:
     """
-    armscan train ${words(simulations)} --outdir trained ${options(settings + [threads: task.cpus])}
+    armscan train ${words(simulations)} --outdir trained ${stageOptions(settings, side)} ${options(threads: task.cpus)}
     """
 
     stub:

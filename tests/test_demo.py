@@ -2,7 +2,7 @@ import cyvcf2
 import numpy as np
 
 from armscan import write_demo
-from armscan.tables import read_json
+from armscan.core.tables import read_json
 
 
 def test_a_seed_gives_one_cohort(demo, tmp_path):

@@ -6,8 +6,8 @@ from support import vcfs
 from support.vcfs import SHARED, any_store, needs_shared
 
 import armscan
-from armscan.report.genes import read_genes
-from armscan.tables import read_json
+from armscan.core.tables import read_json
+from armscan.formats.side_files.genes import read_genes
 
 pytestmark = needs_shared
 FAULTS = SHARED / "faults"

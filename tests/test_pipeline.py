@@ -4,7 +4,7 @@ import pytest
 from support.commands import assert_finds_the_inversion, assert_finds_the_sweep, tables
 
 import armscan
-from armscan.tables import read_json
+from armscan.core.tables import read_json
 
 
 def test_the_demo_gives_what_was_planted_and_nothing_else(demo, demo_run):

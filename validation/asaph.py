@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 from validation.arms import InvertedArm
 
-from armscan.genotypes.ingest import ingest
-from armscan.genotypes.store import Store
-from armscan.inversions.asaph import AsaphOptions, arm_components
-from armscan.inversions.sketch import heuristic_dimensions
+from armscan.core.tables import read_table
+from armscan.inversions.asaph.rule import AsaphOptions, arm_components
+from armscan.inversions.asaph.sketch import heuristic_dimensions
 from armscan.inversions.stage import call_inversions
-from armscan.tables import read_table
+from armscan.store.building.ingest import ingest
+from armscan.store.reading import Store
 
 CACHE = Path(".cache", "validation", "asaph")
 ARMS = (

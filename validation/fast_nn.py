@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import armscan
+from armscan.core.options import RunOptions
+from armscan.core.tables import NA, read_json, read_table
+from armscan.experiments.scenarios import BRIEF_BOTTLENECK, SCENARIOS
+from armscan.experiments.stage import at_the_site
 from armscan.installation import PACKAGE
-from armscan.simulation.scenarios import BRIEF_BOTTLENECK, SCENARIOS
-from armscan.sweeps.simulating import scenario_draws
-from armscan.sweeps.stage import write_shards
-from armscan.sweeps.trained import Trained
-from armscan.tables import NA, read_json, read_table
+from armscan.sweeps.network.trained import Trained
+from armscan.sweeps.training.simulating import write_shards
 
 CACHE = Path(".cache", "validation")
 MS = Path(__file__).parents[2] / "shared" / "data" / "ms"
@@ -43,7 +44,7 @@ def header(*names) -> None:
 
 def cached(name, size, sources, write) -> Path:
     """Simulations, made again only when the simulator's `sources` have changed."""
-    code = b"".join((PACKAGE / "simulation" / f"{source}.py").read_bytes() for source in sources)
+    code = b"".join(next(PACKAGE.rglob(f"{source}.py")).read_bytes() for source in sources)
     folder = CACHE / f"{name}-{size[0]}-{size[1]}-{hashlib.sha256(code).hexdigest()[:8]}"
     if not folder.exists():
         write(folder, simulations=size[0], seed=size[1])
@@ -51,9 +52,16 @@ def cached(name, size, sources, write) -> Path:
 
 
 def simulations(name, size, scenario=None) -> Path:
-    draw = scenario_draws(scenario or SCENARIOS[name])
+    draw = at_the_site((scenario or SCENARIOS[name]).draw)
     sources = ("coalescent", "epochs", "history", "scenarios")
-    return cached(name, size, sources, lambda folder, **options: write_shards(draw, folder, **options))
+    return cached(
+        name,
+        size,
+        sources,
+        lambda folder, simulations, seed: write_shards(
+            draw, folder, simulations, None, RunOptions(seed=seed)
+        ),
+    )
 
 
 def best_of_seeds(training, test, **options) -> dict:

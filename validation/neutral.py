@@ -7,7 +7,7 @@ import numpy as np
 from validation.genomes import BLOCK, GENOMES, SWEPT
 
 import armscan
-from armscan.tables import read_json, read_table
+from armscan.core.tables import read_json, read_table
 
 CACHE = Path(".cache/validation/neutral")
 LEVELS = np.array([0.05, 0.01, 0.001])

@@ -4,8 +4,8 @@ import msprime
 import numpy as np
 from validation.fast_nn import MS, header, row
 
-from armscan.genotypes.ms import read_ms
-from armscan.simulation.scenarios import BRIEF_BOTTLENECK, LENGTH, RATE, SCENARIOS, Scenario
+from armscan.experiments.scenarios import BRIEF_BOTTLENECK, LENGTH, RATE, SCENARIOS, Scenario
+from armscan.formats.ms import read_ms
 
 REPLICATES = 1000
 # On an island, rare variants come from a few immigrants, so regions differ far more.

@@ -6,7 +6,7 @@ include { MERGE } from '../modules/merge'
 workflow GENOTYPES {
     take:
     inputs
-    cohort
+    settings
     megabytes
     code
 
@@ -16,17 +16,17 @@ workflow GENOTYPES {
         whole: vcfs.sum { vcf -> vcf.size() } <= chunk
         split: true
     }
-    shares = sized.split.flatMap { vcfs ->
+    planned = sized.split.flatMap { vcfs ->
         vcfs.withIndex().collectMany { vcf, index ->
             def count = Math.max(1, Math.ceil(vcf.size() / chunk) as int)
             (0..<count).collect { part -> [index, part, count, vcf] }
         }
     }
-    parts = INGEST_PART(shares, cohort.first(), code)
+    parts = INGEST_PART(planned, settings.part, code)
         .toSortedList { a, b -> a[0] <=> b[0] ?: a[1] <=> b[1] }
         .filter { rows -> rows.size() > 0 }
         .map { rows -> rows.collect { row -> row[2] } }
-    store = INGEST(sized.whole, cohort, code).mix(MERGE(parts, cohort, code)).first()
+    store = INGEST(sized.whole, settings.ingest, code).mix(MERGE(parts, settings.merge, code)).first()
 
     emit:
     store

@@ -41,15 +41,15 @@ def samplesheet(sheet) {
     found
 }
 
-// An empty list is Nextflow's way to give a process no file.
-def optionalFile(path) {
-    path ? existingFile(path) : []
+// The files that options name, by option. --demography is either a file or the name of a model.
+def sideFiles(rules, given) {
+    rules
+        .findAll { name, rule -> given[name] && (rule.format == 'file-path' || (name == 'demography' && isDemesFile(given[name]))) }
+        .collectEntries { name, _rule -> [name, existingFile(given[name])] }
 }
 
-// [a Demes file or none, a stdpopsim name or none]
-def demographyOf(value) {
-    def isFile = value && (value ==~ /(?i).*\.(ya?ml|json)/ || file(value, glob: false).isFile())
-    isFile ? [existingFile(value), ''] : [[], value ?: '']
+def isDemesFile(value) {
+    value ==~ /(?i).*\.(ya?ml|json)/ || file(value, glob: false).isFile()
 }
 
 def existingFile(path) {

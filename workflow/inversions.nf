@@ -5,18 +5,17 @@ include { GATHER_CANDIDATES } from '../modules/gather_candidates'
 workflow INVERSIONS {
     take:
     store
-    regions
-    seed
+    settings
     code
 
     main:
     batches = store.flatMap { folder ->
         (0..<new groovy.json.JsonSlurper().parseText(folder.resolve('batches.json').text).batches).toList()
     }
-    parts = FIND_CANDIDATES(batches, store, regions, seed, code)
+    parts = FIND_CANDIDATES(batches, store, settings, code)
         .toSortedList { a, b -> a[0] <=> b[0] }
         .map { rows -> rows.collect { row -> row[1] } }
-    inversions = GATHER_CANDIDATES(store, parts, regions, seed, code)
+    inversions = GATHER_CANDIDATES(store, parts, settings, code)
 
     emit:
     inversions

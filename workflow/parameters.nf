@@ -106,11 +106,27 @@ def editDistance(a, b) {
     last[-1]
 }
 
+// The options that the workflow shares with `armscan run`. `make schema` writes them from their declaration.
+def runOptions(schema) {
+    schema['$defs'].run.properties
+}
+
+// For each command: [its options' values and the names of its file options, those files].
+def stageSettings(schema, given, side) {
+    def rules = runOptions(schema)
+    rules.values().collectMany { rule -> rule.commands.tokenize() }.unique().collectEntries { command ->
+        def names = rules.keySet().findAll { name -> rules[name].commands.tokenize().contains(command) }.toList()
+        def filed = names.findAll { name -> side.containsKey(name) }
+        def plain = (names - filed).collectEntries { name -> [flag(name).drop(2), given[name]] }
+        [command, [[plain: plain, filed: filed.collect { name -> flag(name).drop(2) }], filed.collect { name -> side[name] }]]
+    }
+}
+
 // What summary.json records, as `armscan run` does: files by name, without their folders.
-def recordedOptions(given, vcfs) {
-    def named = ['samples', 'arms', 'mask', 'callable', 'ancestral', 'genes', 'geneticMap', 'model', 'demography']
-        .collectEntries { name ->
-            [flag(name).drop(2).replace('-', '_'), given[name]?.replaceFirst(/\?.*/, '')?.tokenize('/')?.last()]
-        }
-    [input: vcfs.collect { vcf -> vcf.name }] + named + given.subMap('only', 'region', 'fdr', 'network', 'device', 'seed')
+def recordedOptions(schema, given, side, vcfs) {
+    def values = runOptions(schema).keySet().collectEntries { name ->
+        def value = side.containsKey(name) ? given[name].replaceFirst(/\?.*/, '').tokenize('/').last() : given[name]
+        [flag(name).drop(2).replace('-', '_'), value]
+    }
+    [input: vcfs.collect { vcf -> vcf.name }] + values
 }

@@ -17,3 +17,9 @@ def options(Map named) {
         }
         .join(' ')
 }
+
+// A stage's options, from its entry of `stageSettings` and the files of that entry as the task has them.
+def stageOptions(settings, staged) {
+    def paths = staged instanceof List ? staged : [staged]
+    options(settings.plain + [settings.filed, paths].transpose().collectEntries { pair -> pair })
+}

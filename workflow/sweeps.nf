@@ -10,14 +10,12 @@ workflow SWEEPS {
     take:
     store
     inversions
-    demography
-    geneticMap
     model
     settings
     code
 
     main:
-    fit = FIT(store, inversions, demography, geneticMap, settings.seed, code)
+    fit = FIT(store, inversions, settings.fit, code)
     plans = fit.map { folder -> new groovy.json.JsonSlurper().parseText(folder.resolve('plan.json').text) }
     populations = plans.flatMap { plan ->
         plan.populations.withIndex().collect { population, index -> [population.model, index, population.id] }
@@ -28,15 +26,15 @@ workflow SWEEPS {
             (0..<planned.shards).collect { shard -> [planned.id, planned.shards, shard] }
         }
     }
-    simulations = SIMULATE(shards, fit, settings.seed, code)
+    simulations = SIMULATE(shards, fit, settings.simulate, code)
         .map { id, count, shard, folder -> [groupKey(id, count), [shard, folder]] }
         .groupTuple()
         .map { id, rows -> [id.toString(), rows.toSorted { row -> row[0] }.collect { row -> row[1] }] }
-    trained = EXPORT(TRAIN(simulations, settings, code), code)
+    trained = EXPORT(TRAIN(simulations, settings.train, code), code)
 
-    paired = model ? populations.map { row -> row + [model] } : populations.combine(trained, by: 0)
-    calibrated = CALIBRATE(paired.map { row -> row.tail() }, fit, settings.device, settings.seed, code)
-    scans = SCAN(calibrated, store, fit, settings.device, settings.seed, code)
+    paired = model ? populations.map { row -> row + model } : populations.combine(trained, by: 0)
+    calibrated = CALIBRATE(paired.map { row -> row.tail() }, fit, settings.calibrate, code)
+    scans = SCAN(calibrated, store, fit, settings.scan, code)
         .toSortedList { a, b -> a[0] <=> b[0] }
         .map { rows -> rows.collect { row -> row[1] } }
 

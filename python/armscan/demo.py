@@ -8,9 +8,10 @@ import cyvcf2
 import msprime
 import numpy as np
 
-from armscan.outputs import output_directory
-from armscan.progress import tracked
-from armscan.tables import write_json, write_table
+from armscan.core.options import File, RunOptions, takes_options
+from armscan.core.outputs import output_directory
+from armscan.core.progress import tracked
+from armscan.core.tables import write_json, write_table
 
 FILES = ("cohort.vcf.gz", "samples.tsv", "genes.gff3", "truth.json")
 
@@ -39,9 +40,10 @@ class _Stretch:
     derived: np.ndarray  # (snps, 2 * SAMPLES), 1 for the derived allele
 
 
-def write_demo(outdir: str | Path, *, seed: int = 1) -> Path:
+@takes_options("demo")
+def write_demo(outdir: File, *, chosen: RunOptions) -> Path:
     """Write cohort.vcf.gz, samples.tsv, genes.gff3 (made-up genes) and truth.json; return `outdir`."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(chosen.seed)
     names = [f"sample{number:02}" for number in range(1, SAMPLES + 1)]
     inverted = rng.permutation(2 * SAMPLES) < INVERSION_FREQUENCY * 2 * SAMPLES
     with output_directory(outdir, FILES) as folder:

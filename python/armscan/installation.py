@@ -4,6 +4,8 @@ import hashlib
 import platform
 from pathlib import Path
 
+from armscan.core.options import RunOptions
+
 PACKAGE = Path(__file__).parent
 # Libraries whose version can change a result.
 _LIBRARIES = (
@@ -15,24 +17,23 @@ _LIBRARIES = (
     "onnx",
     "onnxruntime",
     "onnxruntime-gpu",
-    "pillow",
+    "resvg-py",
     "scipy",
     "stdpopsim",
     "torch",
 )
 
 
-def check_installation(*, only: str | None, model: str | Path | None, device: str) -> None:
+def check_installation(chosen: RunOptions) -> None:
     """Raise InputError for a missing extra, an unusable GPU or a damaged model."""
-    if only == "inversions":
+    if chosen.only == "inversions":
         return
-    from armscan.sweeps.devices import require
+    from armscan.sweeps.network.devices import require
+    from armscan.sweeps.network.model import Model
 
-    require(training=model is None, device=device)
-    if model is not None:
-        from armscan.sweeps.model import check_model
-
-        check_model(model)
+    require(training=chosen.model is None, device=chosen.device)
+    if chosen.model is not None:
+        Model.open(chosen.model, "cpu")
 
 
 def source_digest(package: Path = PACKAGE) -> str:

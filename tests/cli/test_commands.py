@@ -10,7 +10,7 @@ from support.cohorts import haplotypes, make_store
 from support.commands import armscan, assert_finds_the_inversion, execute
 
 from armscan import __version__
-from armscan.tables import read_json, read_table
+from armscan.core.tables import read_json, read_table
 
 
 def test_version():

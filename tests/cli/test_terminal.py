@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from armscan.cli import terminal
-from armscan.progress import advance, log
+from armscan.core.progress import advance, log
 
 
 def test_without_a_terminal_progress_is_a_few_plain_lines(capsys, monkeypatch):
@@ -29,7 +29,7 @@ def test_a_terminal_gets_a_bar_and_names_are_not_markup():
     script = """
 import time
 from armscan.cli.terminal import showing_progress
-from armscan.progress import tracked
+from armscan.core.progress import tracked
 with showing_progress():
     for _ in tracked("Scanning [/bold]", range(2), 2):
         time.sleep(0.4)

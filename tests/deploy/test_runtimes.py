@@ -14,7 +14,7 @@ from support.commands import (
 )
 from support.nextflow import Nextflow
 
-from armscan.tables import read_table
+from armscan.core.tables import read_table
 
 pytestmark = pytest.mark.deploy
 

@@ -7,8 +7,8 @@ import pytest
 from support.haplotypes import called, dice
 from support.vcfs import SHARED, needs_shared
 
-from armscan.genotypes.ingest import ingest
-from armscan.tables import read_table
+from armscan.core.tables import read_table
+from armscan.store.building.ingest import ingest
 
 pytestmark = needs_shared
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support.haplotypes import Results, called, carriers, copies, dice, inverted, neutral, run, store_of
 
-from armscan.errors import InputError
-from armscan.genotypes import arms
-from armscan.genotypes.store import Store
+from armscan.core.errors import InputError
+from armscan.core.tables import read_json, read_table
 from armscan.inversions.stage import call_inversions, find_candidates, gather_candidates
-from armscan.tables import read_json, read_table
+from armscan.store import arms
+from armscan.store.reading import Store
 
 START, END = 1_230_000, 2_770_000
 CARRIES = carriers(160, 0.3)

@@ -8,14 +8,19 @@ import pytest
 from scipy import stats
 from support.haplotypes import neutral, random_calls, store_of, with_missing
 
-from armscan.inversions.asaph import window_test
-from armscan.inversions.association import anova, correlation_log10_p, squared_correlation
-from armscan.inversions.axes import principal_components
-from armscan.inversions.boundaries import best_run, fit_ends, sharpness
-from armscan.inversions.dosage import allele_counts, centred, heterozygosity
-from armscan.inversions.equilibrium import hardy_weinberg_p
-from armscan.inversions.seeds import _score_partners
-from armscan.inversions.sketch import full_features, hashed_columns, hashed_features, heuristic_dimensions
+from armscan.inversions.asaph.rule import window_test
+from armscan.inversions.asaph.sketch import (
+    full_features,
+    hashed_columns,
+    hashed_features,
+    heuristic_dimensions,
+)
+from armscan.inversions.search.seeds import _score_partners
+from armscan.inversions.statistics.association import anova, correlation_log10_p, squared_correlation
+from armscan.inversions.statistics.axes import principal_components
+from armscan.inversions.statistics.change_points import best_run, fit_ends, sharpness
+from armscan.inversions.statistics.dosage import allele_counts, centred, heterozygosity
+from armscan.inversions.statistics.equilibrium import hardy_weinberg_p
 
 PLOIDIES = [1, 2, 4, [2, 4, 1] * 15]
 

@@ -1,7 +1,7 @@
 import pytest
 from support.results import write_stages
 
-from armscan.report.stage import report
+from armscan.report.stage import write_report
 
 
 @pytest.fixture(scope="session")
@@ -11,4 +11,4 @@ def stages(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def reported(stages, tmp_path_factory):
-    return report(outdir=tmp_path_factory.mktemp("report") / "out", options={"seed": 7}, **stages)
+    return write_report(outdir=tmp_path_factory.mktemp("report") / "out", options={"seed": 7}, **stages)

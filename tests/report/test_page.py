@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.results import CONTIG, SCRIPT, write_scan
 
-from armscan.report.stage import report
+from armscan.report.stage import write_report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
@@ -72,7 +72,7 @@ def test_calls_open_their_evidence(page):
 
 def test_a_long_table_is_folded(browser, stages, tmp_path):
     regions = [("chr10", at, at + 5000, at, 9, 1e-9, 1e-6, None) for at in range(10_000, 260_000, 10_000)]
-    report(
+    write_report(
         stages["store"],
         tmp_path / "out",
         scans=[write_scan(tmp_path / "scan", stages["store"], "all", regions)],

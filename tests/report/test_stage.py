@@ -12,14 +12,14 @@ from support import vcfs
 from support.results import CONTIG, FORMULA, SCRIPT, write_scan
 
 from armscan import fit
-from armscan.errors import InputError
-from armscan.genotypes.ingest import ingest
+from armscan.core.errors import InputError
+from armscan.core.tables import read_json, read_table
 from armscan.inversions.stage import call_inversions
-from armscan.report.chart import thinned
 from armscan.report.exports import bedgraph_lines
+from armscan.report.figures.chart import thinned
 from armscan.report.results import file_stems
-from armscan.report.stage import report
-from armscan.tables import read_json, read_table
+from armscan.report.stage import write_report
+from armscan.store.building.ingest import ingest
 
 
 def test_sweeps_are_filtered_named_and_joined(reported):
@@ -79,21 +79,21 @@ def test_figures_are_valid_svg_and_png(reported):
         assert not any("nan" in element.get("d", "") for element in svg.iter())
         with Image.open(reported / "figures" / f"{name}.png") as png:
             assert png.size == (2 * int(svg.get("width")), 2 * int(svg.get("height")))
-            assert (np.asarray(png) == (0, 0x72, 0xB2)).all(axis=2).any()
+            assert (np.asarray(png.convert("RGB")) == (0, 0x72, 0xB2)).all(axis=2).any()
 
 
 def test_the_order_of_scans_changes_nothing(stages, reported, tmp_path):
-    again = report(outdir=tmp_path, options={"seed": 7}, **stages | {"scans": stages["scans"][::-1]})
+    again = write_report(outdir=tmp_path, options={"seed": 7}, **stages | {"scans": stages["scans"][::-1]})
     for file in filter(lambda path: path.is_file(), reported.rglob("*")):
         assert (again / file.relative_to(reported)).read_bytes() == file.read_bytes(), file
 
 
 def test_one_half_and_no_calls(stages, tmp_path):
-    report(outdir=tmp_path, only="sweeps", fdr=1e-9, **stages)
+    write_report(outdir=tmp_path, only="sweeps", fdr=1e-9, **stages)
     assert (tmp_path / "sweeps.tsv").read_text().count("\n") == 1
     assert "No selective sweep" in (tmp_path / "report.html").read_text()
     assert not (tmp_path / "inversions.tsv").exists()
-    report(outdir=tmp_path, only="inversions", **stages)
+    write_report(outdir=tmp_path, only="inversions", **stages)
     assert (tmp_path / "karyotypes.tsv").exists() and not (tmp_path / "sweeps.tsv").exists()
 
 
@@ -105,7 +105,7 @@ def test_one_half_and_no_calls(stages, tmp_path):
 def test_candidates_with_little_evidence_are_drawn(options, stages, tmp_path):
     call_inversions(stages["store"], tmp_path / "inversions", threads=1, **options)
     page = (
-        report(stages["store"], tmp_path / "out", inversions=tmp_path / "inversions") / "report.html"
+        write_report(stages["store"], tmp_path / "out", inversions=tmp_path / "inversions") / "report.html"
     ).read_text()
     assert page.count("<template") == len(read_table(tmp_path / "out" / "inversions.tsv"))
 
@@ -116,7 +116,7 @@ def test_what_was_not_searched_is_not_reported_as_absent(tmp_path):
     call_inversions(store, tmp_path / "inversions", threads=1)
     fitted = fit(store, tmp_path / "fit")
     page = (
-        report(store, tmp_path / "out", inversions=tmp_path / "inversions", fit=fitted) / "report.html"
+        write_report(store, tmp_path / "out", inversions=tmp_path / "inversions", fit=fitted) / "report.html"
     ).read_text()
     assert "Sweeps were not scanned" in page and "no arm could be searched" in page
 
@@ -129,7 +129,7 @@ def test_wrong_folders_and_options_are_refused(stages, tmp_path):
         ({"scans": stages["scans"] * 2}, "a second scan"),
     ]:
         with pytest.raises(InputError, match=cause):
-            report(outdir=tmp_path / "out", **stages | change)
+            write_report(outdir=tmp_path / "out", **stages | change)
     assert not (tmp_path / "out").exists()
 
 
@@ -140,7 +140,7 @@ def test_a_human_sized_page_is_under_10_mb_and_keeps_every_peak(tmp_path):
     peaks = [(chrom, at) for chrom in chroms for at in range(10_000_000, 130_000_000, 3_000_000)]
     regions = [(chrom, at - 200_000, at + 200_000, at, 9, 1e-9, 1e-6, None) for chrom, at in peaks]
     scans = [write_scan(tmp_path / name, store, name, regions, chroms, 35_000, 4000) for name in "AB"]
-    page = (report(store, tmp_path / "out", scans=scans) / "report.html").read_text()
+    page = (write_report(store, tmp_path / "out", scans=scans) / "report.html").read_text()
     assert len(page.encode()) < 8_000_000
     track = json.loads(re.search('id="genome-data">(.*?)</script>', page)[1])["tracks"][0]
     heights = np.frombuffer(base64.b64decode(track["y"]), "<u2")

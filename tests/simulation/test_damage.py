@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
+from armscan.core.snps import Sampling
 from armscan.simulation.damage import Damage, _copies_lost, observe
-from armscan.simulation.snps import Sampling
 
 
 def plain_frequencies(sampling, derived, called, known):

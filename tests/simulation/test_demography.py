@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from armscan.errors import InputError
+from armscan.core.errors import InputError
 from armscan.simulation.demography import read_history
 from armscan.simulation.history import History
 

@@ -3,7 +3,7 @@
 import msprime
 import numpy as np
 
-from armscan.genotypes.ingest import ingest
+from armscan.store.building.ingest import ingest
 
 # 4Nu and 4Nr a base.
 THETA = 6e-4

@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from armscan.tables import read_json, read_table
+from armscan.core.tables import read_json, read_table
 
 ROOT = Path(__file__).parents[2]
 TABLES = ("sweeps.tsv", "inversions.tsv", "karyotypes.tsv")

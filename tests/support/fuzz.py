@@ -49,10 +49,11 @@ def main(count, folder):
     import numpy as np
     from support import vcfs
 
-    from armscan.errors import InputError
-    from armscan.genotypes.bcf import read_bcf
-    from armscan.genotypes.decoder import BadLine, Decoder, padded
-    from armscan.genotypes.header import read_header
+    from armscan.core.errors import InputError
+    from armscan.core.options import RunOptions
+    from armscan.formats.bcf import BcfFile
+    from armscan.formats.vcf.decoder import BadLine, Decoder, padded
+    from armscan.formats.vcf.header import read_header
 
     seeds = []
     for seed in range(60):
@@ -64,7 +65,7 @@ def main(count, folder):
             (read_header(path), columns, path.read_bytes().partition(b"#CHROM")[2].partition(b"\n")[2])
         )
     bcf = vcfs.write_vcf(folder / "seed.ubcf", records[:2], samples, vcfs.Style(keys=("GT", "DP", "XS")))
-    bcf_header, whole = read_header(bcf), bcf.read_bytes()
+    bcf_file, whole = BcfFile(bcf), bcf.read_bytes()
     body = 9 + int.from_bytes(whole[5:9], "little")
 
     rng, outcomes = random.Random(1), Counter()
@@ -76,7 +77,9 @@ def main(count, folder):
                 blocks = [Decoder(header, columns).decode(padded(text), 0, len(text))]
             else:
                 bcf.write_bytes(whole[:body] + mutated(whole[body:], rng))
-                blocks = list(read_bcf(bcf_header, np.arange(samples), 64, 1))
+                blocks = [
+                    block for block, _ in bcf_file.read(np.arange(samples), range(1), RunOptions(threads=1))
+                ]
             for block in blocks:
                 assert block.records == block.skipped.sum() + block.rows["opens_record"].sum()
             outcomes["results"] += 1

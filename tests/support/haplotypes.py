@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from armscan.genotypes.ingest import ingest
+from armscan.core.tables import read_table
 from armscan.inversions.stage import call_inversions
-from armscan.tables import read_table
+from armscan.store.building.ingest import ingest
 
 LENGTH = 4_000_000
 BLOCK = 100_000

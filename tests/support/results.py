@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from support import vcfs
 
-from armscan.genotypes.ingest import ingest
-from armscan.genotypes.store import Store
+from armscan.core.tables import write_json, write_table
 from armscan.inversions.stage import call_inversions
-from armscan.tables import write_json, write_table
+from armscan.store.building.ingest import ingest
+from armscan.store.reading import Store
 
 SCRIPT, CONTIG, FORMULA = "<script>alert(1)</script>", "a/b;c", "=1+1"
 REGION_COLUMNS = ("population", "chrom", "start", "end", "peak", "score", "p_value", "q_value", "inversion")

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from armscan.genotypes.genome import lay_out
-from armscan.genotypes.merge import write_store
-from armscan.genotypes.parts import read_headers, write_part
-from armscan.genotypes.samples import choose_samples
+from armscan.core.options import RunOptions
+from armscan.formats.registry import open_genotypes
+from armscan.store.building.merge import write_store
+from armscan.store.building.parts import write_part
+from armscan.store.building.samples import choose_samples
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
@@ -230,16 +231,14 @@ def write_rows(path, rows):
     return path if path.suffix == ".vcf" else converted(path.with_suffix(".vcf"), path)
 
 
-def any_store(paths, folder, threads=1):
+def any_store(paths, folder, threads=1, **options):
     """A store, without ingest's demands for enough samples and SNPs."""
     (folder / "part").mkdir(parents=True)
-    headers = read_headers(paths)
-    cohort = choose_samples(headers, None)
-    part = write_part(headers, cohort.samples, folder / "part", 0, 1, threads)
+    files, chosen = open_genotypes(paths), RunOptions(threads=threads, **options)
+    cohort = choose_samples(files, None)
+    part = write_part(files, cohort.samples, folder / "part", 0, 1, chosen)
     (part.folder / "calls.bin").rename(folder / "calls.bin")
-    return write_store(
-        [part], cohort, lay_out(part.declared, part.contigs, None, None, None), None, folder, threads
-    )
+    return write_store([part], cohort, folder, chosen)
 
 
 def snps_of(store):

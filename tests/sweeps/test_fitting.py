@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from support.cohorts import THETA, haplotypes, make_store
 
-from armscan.errors import InputError
+from armscan.core.errors import InputError
+from armscan.core.tables import read_json, write_json, write_table
 from armscan.simulation.prior import TYPICAL, draw_region
 from armscan.sweeps import stage
-from armscan.sweeps.fitting import fit_populations
-from armscan.sweeps.plan import read_population
-from armscan.sweeps.scan import piece_snps
-from armscan.tables import read_json, write_json, write_table
+from armscan.sweeps.fit.plan import read_population
+from armscan.sweeps.fit.populations import fit_populations
+from armscan.sweeps.scan.scoring import segment_snps
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_simulations_share_a_filter_missing_calls_and_wrong_ancestors(tmp_path, 
     alleles = np.where((rng.random((len(alleles), 30)) < 0.1).repeat(2, axis=1), -1, alleles)
     store = make_store(tmp_path, {"1": (position[common], alleles[common])}, 30)
     group = fitted(store).groups[0]
-    real = piece_snps(store, group, group.group.pieces[0])[0]
+    real = segment_snps(store, group, group.group.segments[0])[0]
     simulated = [draw_region(group.profile, TYPICAL, None, rng).snps for _ in range(60)]
     spectra = [
         group.profile.sampling.spectrum(m) for m in (real.minor, np.concatenate([s.minor for s in simulated]))
@@ -105,7 +105,9 @@ def test_inversions_are_fitted_apart_in_homokaryotypes_of_the_commoner_arrangeme
     write_json(tmp_path / "inversions.json", {"made_from": {"store": store.identity}})
     fit = fitted(store, tmp_path)
     outside, inside = (fitted.group for fitted in fit.groups)
-    assert [piece.end for piece in outside.pieces[:2]] == [2_000_000, 9_000_000] and len(outside.pieces) == 3
+    assert [segment.end for segment in outside.segments[:2]] == [2_000_000, 9_000_000] and len(
+        outside.segments
+    ) == 3
     assert (inside.inversion, inside.samples) == ("a", tuple(range(18)))
     assert [(entry["start"], entry["reason"][:15]) for entry in fit.not_scanned] == [
         (9_000_001, "too few samples")
@@ -116,7 +118,7 @@ def test_masked_bases_are_no_distance(tmp_path, contig):
     (tmp_path / "mask.bed").write_text("1\t1000000\t4000000\n")
     store = make_store(tmp_path, {"1": contig}, 30, mask=tmp_path / "mask.bed")
     group = fitted(store).groups[0]
-    snps, position = piece_snps(store, group, group.group.pieces[0])
+    snps, position = segment_snps(store, group, group.group.segments[0])
     assert np.array_equal(position - snps.position, np.where(position > 1_000_000, 3_000_000, 0))
 
 

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from support.commands import armscan, assert_finds_the_sweep
 
+from armscan import simulate
+from armscan.core.tables import read_table
 from armscan.sweeps import stage
-from armscan.sweeps.devices import scanning_device, training_device
-from armscan.sweeps.trained import Trained
-from armscan.tables import read_table
+from armscan.sweeps.network.devices import scanning_device, training_device
+from armscan.sweeps.network.trained import Trained
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -18,7 +19,7 @@ def gpu():
 
 @pytest.mark.parametrize("network", ["wide", "fast-nn"])
 def test_one_seed_trains_the_same_weights(network, tmp_path):
-    simulations = stage.simulate(None, tmp_path / "simulations", scenario="D2", simulations=200)
+    simulations = simulate(None, tmp_path / "simulations", scenario="D2", simulations=200)
     folders = (
         stage.train(simulations, tmp_path / name, network=network, epochs=5, device="cuda") for name in "ab"
     )

@@ -5,7 +5,7 @@ import numpy as np
 from support.cohorts import THETA, haplotypes, make_store
 
 import armscan
-from armscan.tables import read_table
+from armscan.core.tables import read_table
 
 SIZE, START, LENGTH = 10_000, 5_000_000, 4_000_000
 

@@ -7,15 +7,15 @@ import onnx
 import pytest
 import torch
 
-from armscan.errors import InputError
-from armscan.sweeps.architecture import Architecture
-from armscan.sweeps.devices import scanning_device
-from armscan.sweeps.export import dense_model
-from armscan.sweeps.features import COMPANY_SNPS, _company, features
-from armscan.sweeps.metadata import described
-from armscan.sweeps.model import Model
-from armscan.sweeps.network import build_network
-from armscan.sweeps.trained import Trained
+from armscan.core.errors import InputError
+from armscan.sweeps.network.architecture import Architecture
+from armscan.sweeps.network.devices import scanning_device
+from armscan.sweeps.network.export import dense_model
+from armscan.sweeps.network.features import COMPANY_SNPS, _company, features
+from armscan.sweeps.network.layers import build_network
+from armscan.sweeps.network.metadata import described
+from armscan.sweeps.network.model import Model
+from armscan.sweeps.network.trained import Trained
 
 SPACING = 150.0
 SHAPES = [
@@ -129,7 +129,7 @@ def test_cuda_without_a_gpu_is_an_error():
 
 def test_a_cuda_install_without_a_driver_says_so_and_nothing_else(monkeypatch, capfd):
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider"])
-    monkeypatch.setattr("armscan.sweeps.devices._DRIVER", "libabsent.so")
+    monkeypatch.setattr("armscan.sweeps.network.devices._DRIVER", "libabsent.so")
     with pytest.raises(InputError, match="no NVIDIA driver"):
         scanning_device.__wrapped__("cuda")
     assert capfd.readouterr() == ("", "")

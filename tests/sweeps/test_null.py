@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from armscan.sweeps.null import Null, q_values
-from armscan.sweeps.recombination import GeneticMap
-from armscan.sweeps.regions import find_peaks
-from armscan.sweeps.scan import ScoredPiece, judge_group
+from armscan.sweeps.calibration.null import Null, q_values
+from armscan.sweeps.calibration.recombination import GeneticMap
+from armscan.sweeps.scan.peaks import find_peaks
+from armscan.sweeps.scan.scoring import ScoredSegment, judge_group
 
 
 @pytest.fixture
@@ -68,10 +68,10 @@ def test_neighbouring_sweeps_and_those_at_the_ends_are_regions_of_their_own():
 
 def test_each_peak_is_judged_under_the_null_of_its_recombination(null):
     score, position = hill(500, 14, 40) + hill(1500, 14, 40) + hill(2700, 14, 40) - 5, 100 * np.arange(3000)
-    piece = ScoredPiece(None, "1", position, position, position, score, score)
+    segment = ScoredSegment(None, "1", position, position, position, score, score)
     genetic_map = GeneticMap({"1": (np.array([0, 130_000, 170_000, 250_000]), np.array([0, 1.3, 1.3, 2.1]))})
     rng = np.random.default_rng(1)
     cold, ordinary = (Null.fit(rng.gumbel(shift, size=8000)) for shift in (4, -1))
     nulls = {"unmapped": null, "ordinary": ordinary, "cold": cold}
-    p_values = [found.p_value for found in judge_group(None, [piece], nulls, genetic_map).candidates]
+    p_values = [found.p_value for found in judge_group(None, [segment], nulls, genetic_map).candidates]
     assert p_values == pytest.approx([under.p_value(9) for under in (ordinary, cold, null)])

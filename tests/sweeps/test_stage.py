@@ -6,16 +6,17 @@ import numpy as np
 import pytest
 from support.cohorts import haplotypes, make_store
 
+import armscan
 from armscan import write_report
-from armscan.errors import InputError
+from armscan.core.errors import InputError
+from armscan.core.tables import read_json, read_table
 from armscan.sweeps import stage
-from armscan.sweeps.calibration import Calibration
-from armscan.sweeps.evaluation import roc
-from armscan.sweeps.examples import Examples
-from armscan.sweeps.model import Model
-from armscan.sweeps.plan import read_population
-from armscan.sweeps.trained import Trained
-from armscan.tables import read_json, read_table
+from armscan.sweeps.calibration.neutral_scores import Calibration
+from armscan.sweeps.fit.plan import read_population
+from armscan.sweeps.network.model import Model
+from armscan.sweeps.network.trained import Trained
+from armscan.sweeps.training.evaluation import roc
+from armscan.sweeps.training.examples import Examples
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def test_the_model_tells_new_simulations_apart(stages, tmp_path):
 
 
 def test_training_repeats_and_keeps_the_best_epoch(tmp_path):
-    stage.simulate(None, tmp_path / "d1", scenario="D1", simulations=120)
+    armscan.simulate(None, tmp_path / "d1", scenario="D1", simulations=120)
     first, second = (
         Trained.load(
             stage.train(tmp_path / "d1", tmp_path / name, network="fast-nn", epochs=12) / "weights.npz"
@@ -127,8 +128,8 @@ def test_a_fit_of_another_store_is_refused(stages, tmp_path):
 
 def test_the_augmented_recipe_keeps_a_settled_epoch(tmp_path, monkeypatch):
     accuracies = iter([0.99, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.95, 0.93])
-    monkeypatch.setattr("armscan.sweeps.training._validate", lambda *_: (0.1, next(accuracies)))
-    simulations = stage.simulate(None, tmp_path / "simulations", scenario="D2", simulations=16)
+    monkeypatch.setattr("armscan.sweeps.training.optimising._validate", lambda *_: (0.1, next(accuracies)))
+    simulations = armscan.simulate(None, tmp_path / "simulations", scenario="D2", simulations=16)
     stage.train(simulations, tmp_path / "trained", network="fast-nn", recipe="augmented", epochs=10)
     assert Trained.load(tmp_path / "trained" / "weights.npz").training["best_epoch"] == 9
 
@@ -158,6 +159,6 @@ def test_a_lack_of_memory_is_not_blamed_on_the_model(stages, monkeypatch):
     def fail(*_):
         raise RuntimeError("[ONNXRuntimeError] : 6 : Exception during initialization: std::bad_alloc")
 
-    monkeypatch.setattr("armscan.sweeps.model.open_session", fail)
+    monkeypatch.setattr("armscan.sweeps.network.model.open_session", fail)
     with pytest.raises(RuntimeError, match="bad_alloc"):
         Model.open(stages / "m1.exported", "cpu")

@@ -3,16 +3,16 @@ import json
 import re
 import shutil
 import threading
-import typing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import typer
+from scripts.write_schema import run_properties
 from support.commands import ROOT
 
 import armscan
-from armscan.cli import app, commands
+from armscan.cli import app
 
 SCHEMA = json.loads((ROOT / "nextflow_schema.json").read_text())
 RULES = {name: rule for group in SCHEMA["$defs"].values() for name, rule in group["properties"].items()}
@@ -23,12 +23,6 @@ STUB = ["-stub", "--only", "inversions"]
 
 def flag(name):
     return "--" + re.sub("([A-Z])", r"-\1", name).lower()
-
-
-def choices(hint):
-    return (
-        [hint] if isinstance(hint, str) else [one for part in typing.get_args(hint) for one in choices(part)]
-    )
 
 
 def test_the_config_has_the_schemas_parameters_and_defaults():
@@ -42,6 +36,7 @@ def test_the_config_has_the_schemas_parameters_and_defaults():
 
 
 def test_the_command_and_the_function_have_the_schemas_parameters_defaults_and_choices():
+    assert SCHEMA["$defs"]["run"]["properties"] == run_properties(), "Run make schema."
     command = typer.main.get_command(app).commands["run"]
     options = {
         option.opts[0]: option for option in command.params if option.name not in ("inputs", "workdir")
@@ -50,11 +45,10 @@ def test_the_command_and_the_function_have_the_schemas_parameters_defaults_and_c
     assert options.keys() == shared.keys()
     function = inspect.signature(armscan.run).parameters
     assert function.keys() == {option.name for option in command.params}
-    hints = typing.get_type_hints(commands.run)
     for name, option in options.items():
-        assert str(option.default) == str(shared[name].get("default")), name
-        assert choices(hints[option.name]) == shared[name].get("enum", []), name
-        assert name == "--outdir" or (function[option.name].default or None) == option.default, name
+        assert str(option.default or None) == str(shared[name].get("default") or None), name
+        assert list(getattr(option.type, "choices", [])) == shared[name].get("enum", []), name
+        assert name == "--outdir" or function[option.name].default == option.default, name
 
 
 def test_help_lists_every_parameter_and_writes_no_results(nextflow):

@@ -3,7 +3,7 @@ import re
 import pytest
 from support.commands import ROOT
 
-from armscan.outputs import output_directory
+from armscan.core.outputs import output_directory
 from armscan.report.stage import RESULT_FILES
 
 STUB = ["-stub", "--demo", "--only", "inversions"]

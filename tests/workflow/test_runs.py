@@ -5,7 +5,7 @@ import shutil
 from support.commands import ROOT, assert_finds_the_inversion, demo_options, tables
 from support.nextflow import Nextflow
 
-from armscan.tables import read_json, read_table
+from armscan.core.tables import read_json, read_table
 
 
 def test_the_tables_are_those_of_armscan_run_and_a_new_fdr_only_reports_again(nextflow, demo, demo_run):

@@ -14,8 +14,9 @@ import typer
 
 from armscan import InputError, __version__
 from armscan.cli import commands, experiment_commands, sweep_commands
+from armscan.cli.parameters import with_run_options
 from armscan.cli.terminal import printable, showing_progress
-from armscan.errors import is_out_of_memory
+from armscan.core.errors import is_out_of_memory
 
 BAD_INPUT = 2
 # What the kernel's kill for lack of memory gives, so that schedulers and Nextflow retry both alike.
@@ -49,7 +50,7 @@ for command in (
     experiment_commands.rank,
     experiment_commands.simulate_dfe,
 ):
-    app.command()(command)
+    app.command()(with_run_options(command))
 
 
 def _print_version(asked: bool) -> None:

@@ -15,7 +15,7 @@ def print_summary(results: Path) -> None:
 
 
 def print_ranking(results: Path) -> None:
-    from armscan.tables import NA, read_table
+    from armscan.core.tables import NA, read_table
 
     ranked = [row for row in read_table(results / "search.tsv") if row["rank"] != NA]
     best = [f"{float(row['validation_accuracy']):.3f}  {row['model']}" for row in ranked]
@@ -23,7 +23,7 @@ def print_ranking(results: Path) -> None:
 
 
 def _lines(results: Path) -> Iterator[str]:
-    from armscan.tables import NA, read_json, read_table
+    from armscan.core.tables import NA, read_json, read_table
 
     summary = read_json(results / "summary.json")
     yield _records(summary["records"], summary["snps"])

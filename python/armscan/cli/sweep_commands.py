@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-import armscan
-from armscan.cli import options as o
+from armscan.cli import parameters as p
 
-Fit = Annotated[Path, o.folder_argument("FIT", "Folder from `armscan fit`.")]
+Fit = Annotated[Path, p.folder_argument("FIT", "Folder from `armscan fit`.")]
 Model = Annotated[Path, Argument(metavar="MODEL.onnx", help="From `armscan export` or `armscan calibrate`.")]
 Simulations = Annotated[
     list[str],
@@ -32,56 +31,33 @@ Population = Annotated[
 ]
 
 
+@p.forwarded
 def fit(
-    store: o.Store,
-    outdir: o.Outdir,
-    inversions: o.Inversions = None,
-    demography: o.Demography = None,
-    genetic_map: o.GeneticMap = None,
-    seed: o.Seed = 1,
-    threads: o.Threads = None,
+    store: p.Store,
+    outdir: p.Outdir,
+    inversions: p.Inversions = None,
 ) -> None:
     """Fit each population's history, and plan the simulations."""
-    armscan.fit(
-        store,
-        outdir,
-        inversions=inversions,
-        demography=demography,
-        genetic_map=genetic_map,
-        seed=seed,
-        threads=threads,
-    )
 
 
+@p.forwarded
 def simulate(
-    outdir: o.Outdir,
-    fit: Annotated[Path | None, o.folder_argument("FIT", "Folder from `armscan fit`.")] = None,
+    outdir: p.Outdir,
+    fit: Annotated[Path | None, p.folder_argument("FIT", "Folder from `armscan fit`.")] = None,
     model: Annotated[str, Option(metavar="ID", help="A model's id in the fit's plan.json.")] = "m1",
     scenario: Annotated[
         str | None, Option(metavar="D1..D6", help="Simulate this scenario of the FAST-NN paper, with no fit.")
     ] = None,
     simulations: Annotated[int | None, Option(metavar="N", help="Regions in all shards together.")] = None,
     shard: Shard = None,
-    seed: o.Seed = 1,
-    threads: o.Threads = None,
 ) -> None:
     """Simulate neutral and swept regions to train on."""
-    armscan.simulate(
-        fit,
-        outdir,
-        model=model,
-        shard=shard,
-        scenario=scenario,
-        simulations=simulations,
-        seed=seed,
-        threads=threads,
-    )
 
 
+@p.forwarded
 def train(
     simulations: Simulations,
-    outdir: o.Outdir,
-    network: o.Network = "wide",
+    outdir: p.Outdir,
     layers: Annotated[int | None, Option(metavar="N", help="fast-nn: blocks.  [default: 3]")] = None,
     channels: Annotated[int | None, Option(metavar="N", help="fast-nn: channels.  [default: 80]")] = None,
     kernel: Annotated[int | None, Option(metavar="N", help="fast-nn: kernel width.  [default: 2]")] = None,
@@ -94,84 +70,46 @@ def train(
     recipe: Recipe = "fast",
     epochs: Epochs = None,
     length: Length = None,
-    device: o.Device = "auto",
-    seed: o.Seed = 1,
-    threads: o.Threads = None,
 ) -> None:
     """Train a network on simulations, keeping its best epoch."""
-    armscan.train(
-        simulations,
-        outdir,
-        network=network,
-        layers=layers,
-        channels=channels,
-        kernel=kernel,
-        stride=stride,
-        window=window,
-        fusion=fusion,
-        recipe=recipe,
-        epochs=epochs,
-        length=length,
-        device=device,
-        seed=seed,
-        threads=threads,
-    )
 
 
+@p.forwarded
 def export(
-    trained: Annotated[Path, o.folder_argument("TRAINED", "Folder from `armscan train`.")], outdir: o.Outdir
+    trained: Annotated[Path, p.folder_argument("TRAINED", "Folder from `armscan train`.")], outdir: p.Outdir
 ) -> None:
     """Write a trained network's dense form as model.onnx."""
-    armscan.export(trained, outdir)
 
 
+@p.forwarded
 def evaluate(
     model: Model,
     simulations: Simulations,
-    outdir: o.Outdir,
+    outdir: p.Outdir,
     length: Length = None,
-    device: o.Device = "auto",
-    threads: o.Threads = None,
 ) -> None:
     """Measure accuracy, confusion and ROC on held-out simulations."""
-    armscan.evaluate(model, simulations, outdir, length=length, device=device, threads=threads)
 
 
+@p.forwarded
 def calibrate(
     model: Model,
     fit: Fit,
-    outdir: o.Outdir,
+    outdir: p.Outdir,
     population: Population = "p1",
-    device: o.Device = "auto",
-    seed: o.Seed = 1,
-    threads: o.Threads = None,
 ) -> None:
     """Give a model one population's null distribution."""
-    armscan.calibrate(model, fit, outdir, population=population, device=device, seed=seed, threads=threads)
 
 
+@p.forwarded
 def scan(
     store: Annotated[
         Path, Argument(metavar="STORE", help="Folder from `armscan ingest`, or an ms or .trees file.")
     ],
     model: Model,
-    outdir: o.Outdir,
-    fit: o.Fit = None,
+    outdir: p.Outdir,
+    fit: p.Fit = None,
     population: Population = "p1",
     length: Length = None,
-    device: o.Device = "auto",
-    seed: o.Seed = 1,
-    threads: o.Threads = None,
 ) -> None:
     """Score a population's genome, and find its swept regions."""
-    armscan.scan(
-        store,
-        model,
-        outdir,
-        fit=fit,
-        population=population,
-        length=length,
-        device=device,
-        seed=seed,
-        threads=threads,
-    )

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from armscan.progress import log
+from armscan.core.progress import log
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from armscan.genotypes.store import Arm, Store
-from armscan.inversions.dosage import block_rows, evenly, is_informative
+from armscan.inversions.statistics.dosage import block_rows, evenly, is_informative
+from armscan.store.reading import Arm, Store
 
 # The search and the LD tests see this many samples at most. An arrangement of frequency 1% still has
 # ten copies among them, and their cost stops growing with the cohort. Every sample is genotyped.

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from armscan.inversions.axes import principal_components
-from armscan.inversions.background import COMMON_FREQUENCY, Background
-from armscan.inversions.dosage import centred, evenly, heterozygosity, is_informative, unit
-from armscan.inversions.equilibrium import hardy_weinberg_p, karyotype_counts, main_counts
-from armscan.inversions.evidence import INTERVAL_SNPS, Piece
+from armscan.core.tables import cell, write_table
 from armscan.inversions.genome import Genome
-from armscan.inversions.linkage import r2_matrix, within_groups
-from armscan.inversions.verdict import Finding
-from armscan.tables import cell, write_table
+from armscan.inversions.genotyping.ends import Piece
+from armscan.inversions.search.background import COMMON_FREQUENCY, Background
+from armscan.inversions.statistics.axes import principal_components
+from armscan.inversions.statistics.dosage import centred, evenly, heterozygosity, is_informative, unit
+from armscan.inversions.statistics.equilibrium import hardy_weinberg_p, karyotype_counts, main_counts
+from armscan.inversions.verdict.evidence import INTERVAL_SNPS
+from armscan.inversions.verdict.linkage import r2_matrix, within_groups
+from armscan.inversions.verdict.rules import Finding
 
 COLUMNS = (
     *("id", "chrom", "start", "end", "verdict", "frequency", "event", "arm"),

@@ -9,29 +9,32 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from armscan.errors import InputError
-from armscan.genotypes.store import Arm, Store
-from armscan.inversions.asaph import AsaphOptions, scan_arm
-from armscan.inversions.background import Background, survey
-from armscan.inversions.events import (
+from armscan.core.errors import InputError
+from armscan.core.options import File, RunOptions, takes_options
+from armscan.core.outputs import output_directory
+from armscan.core.parallel import forked_map, thread_count
+from armscan.core.progress import tracked
+from armscan.core.tables import write_json
+from armscan.inversions.asaph.rule import AsaphOptions, scan_arm
+from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
+from armscan.inversions.genotyping.ends import locate
+from armscan.inversions.genotyping.events import (
+    Event,
     Neighbours,
     event_of,
     gather_events,
     scattered_candidates,
     with_all_pieces,
 )
-from armscan.inversions.evidence import examine
-from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
-from armscan.inversions.listing import listed
-from armscan.inversions.parts import FORMAT_VERSION, read_parts, write_part
-from armscan.inversions.regions import Region, asaph_candidate, parse_regions, region_event
+from armscan.inversions.genotyping.regions import GivenRegion, asaph_candidate, parse_regions, region_event
 from armscan.inversions.results import write_findings, write_genome_pca
-from armscan.inversions.search import Candidate, search_arm, why_not_searched
-from armscan.inversions.verdict import judge
-from armscan.outputs import output_directory
-from armscan.parallel import forked_map, thread_count
-from armscan.progress import tracked
-from armscan.tables import write_json
+from armscan.inversions.search.background import Background, survey
+from armscan.inversions.search.haplotypes import Candidate, search_arm, why_not_searched
+from armscan.inversions.search.saved import FORMAT_VERSION, read_parts, write_part
+from armscan.inversions.verdict.context import judge
+from armscan.inversions.verdict.evidence import Evidence, measure
+from armscan.inversions.verdict.listing import listed
+from armscan.store.reading import Arm, Store
 
 METHODS = ("armscan", "asaph")
 # The method is validated from this many samples up. With under half as many, groups cannot be told apart.
@@ -39,23 +42,17 @@ MIN_SAMPLES = 20
 _RESULTS = ("inversions.tsv", "karyotypes.tsv", "inversions.json")
 
 
+@takes_options("inversions")
 def call_inversions(
-    store: str | Path | Store,
-    outdir: str | Path,
-    *,
-    method: str = "armscan",
-    regions: Sequence[str] = (),
-    seed: int = 1,
-    threads: int | None = None,
-    **asaph: Any,
+    store: File | Store, outdir: File, *, method: str = "armscan", chosen: RunOptions, **asaph: Any
 ) -> None:
     """Find, genotype and judge inversions on every arm, and genotype the known `regions`.
 
     With `method="asaph"`, `asaph` may hold the fields of `AsaphOptions`.
     """
-    options, workers = _options(method, seed, asaph), thread_count(threads)
-    genome = Genome(Store.open(store), seed)
-    known = parse_regions(regions, genome.store)
+    options, workers = _options(method, chosen.seed, asaph), thread_count(chosen.threads)
+    genome = Genome(Store.open(store), chosen.seed)
+    known = parse_regions(chosen.regions, genome.store)
     with output_directory(outdir, _RESULTS, [store]) as folder, threadpool_limits(1):
         background = survey(genome)
         arms = [arm for batch in genome.store.batches for arm in batch]
@@ -63,42 +60,36 @@ def call_inversions(
         _conclude(folder, genome, background, candidates, known, options, workers)
 
 
+@takes_options("inversions")
 def find_candidates(
-    store: str | Path | Store,
-    outdir: str | Path,
+    store: File | Store,
+    outdir: File,
     *,
     batch: int,
     method: str = "armscan",
-    regions: Sequence[str] = (),
-    seed: int = 1,
-    threads: int | None = None,
+    chosen: RunOptions,
     **asaph: Any,
 ) -> None:
     """Search the arms of `store.batches[batch]`, for `gather_candidates`. `regions` are only checked."""
-    options, workers = _options(method, seed, asaph), thread_count(threads)
-    genome = Genome(Store.open(store), seed)
+    options, workers = _options(method, chosen.seed, asaph), thread_count(chosen.threads)
+    genome = Genome(Store.open(store), chosen.seed)
     batches = genome.store.batches
     if not 0 <= batch < len(batches):
         raise InputError(f"--batch is {batch}, and the store has {len(batches)} batches, counted from 0.")
-    parse_regions(regions, genome.store)
+    parse_regions(chosen.regions, genome.store)
     with output_directory(outdir, ["candidates.json"], [store]) as folder, threadpool_limits(1):
         candidates = _search(folder, genome, survey(genome), batches[batch], options, workers)
         write_part(folder, genome, batch, options, candidates)
 
 
+@takes_options("inversions")
 def gather_candidates(
-    store: str | Path | Store,
-    parts: Iterable[str | Path],
-    outdir: str | Path,
-    *,
-    regions: Sequence[str] = (),
-    seed: int = 1,
-    threads: int | None = None,
+    store: File | Store, parts: Iterable[File], outdir: File, *, chosen: RunOptions
 ) -> None:
     """Judge the candidates of every batch together, with the same result as `call_inversions`."""
-    default, workers = _options("armscan", seed, {}), thread_count(threads)
-    genome, folders = Genome(Store.open(store), seed), [Path(part) for part in parts]
-    known = parse_regions(regions, genome.store)
+    default, workers = _options("armscan", chosen.seed, {}), thread_count(chosen.threads)
+    genome, folders = Genome(Store.open(store), chosen.seed), [Path(part) for part in parts]
+    known = parse_regions(chosen.regions, genome.store)
     options, candidates = read_parts(folders, genome)
     with output_directory(outdir, _RESULTS, [store]) as folder, threadpool_limits(1):
         for part in folders:
@@ -110,8 +101,6 @@ def gather_candidates(
 def _options(method: str, seed: int, asaph: dict[str, Any]) -> dict[str, Any]:
     if method not in METHODS:
         raise InputError(f"--method is {method}. Give {' or '.join(METHODS)}.")
-    if seed < 0:
-        raise InputError(f"--seed is {seed}. Give 0 or more.")
     chosen = asdict(AsaphOptions(**asaph))
     if method == "asaph":
         return {"method": method, "seed": seed, "asaph": chosen}
@@ -162,7 +151,7 @@ def _conclude(
     genome: Genome,
     background: Background,
     candidates: list[Candidate],
-    regions: Sequence[Region],
+    regions: Sequence[GivenRegion],
     options: dict[str, Any],
     threads: int,
 ) -> None:
@@ -177,16 +166,19 @@ def _conclude(
     rivals = Neighbours(events)
     events += [region_event(genome, background, region) for region in regions]
     inner = max(1, threads // max(len(events), 1))
-    examined = forked_map(lambda e: examine(genome, background, e, rivals.of(e), inner), events, threads)
-    findings = [judge(evidence) for evidence in tracked("Judging inversions", examined, len(events))]
-    findings = listed(genome, background, findings)
+
+    def examine(event: Event) -> Evidence:
+        return measure(genome, background, locate(genome, background, event, rivals.of(event), inner))
+
+    evidence = list(tracked("Judging inversions", forked_map(examine, events, threads), len(events)))
+    findings = listed(genome, background, judge(genome, evidence))
     write_findings(folder, genome, findings)
     document = {
         "format": FORMAT_VERSION,
         "made_from": {"store": genome.store.identity},
         "method": options["method"],
         "options": options | {"regions": [region.text for region in regions]},
-        "ordinary_ld_bases": round(background.reach),
+        "ordinary_ld_bases": round(background.ld_decay),
         "shortest_callable_bases": round(background.shortest),
         "pca_variance": write_genome_pca(folder, genome, background).round(6),
         "warnings": _warnings(genome, skipped),

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from isal import igzip
 
-from armscan.outputs import MANIFEST
-from armscan.report.results import Candidate, Results, Scan, number
-from armscan.tables import write_table
+from armscan.core.outputs import MANIFEST
+from armscan.core.tables import write_table
+from armscan.report.results import InversionRow, Results, Scan, number
 
 SWEEP_COLUMNS = (
     *("population", "chrom", "start", "end", "peak", "score", "p_value", "q_value", "inversion", "genes"),
@@ -67,7 +67,7 @@ def write_inversions(results: Results, source: Path, folder: Path) -> None:
     ignored = shutil.ignore_patterns(MANIFEST, *_MAIN_TABLES)
     shutil.copytree(source, evidence, ignore=ignored, copy_function=shutil.copyfile)
 
-    def feature(c: Candidate, name: str) -> tuple:
+    def feature(c: InversionRow, name: str) -> tuple:
         frequency = number(c.row["frequency"])
         return c.chrom, c.start, c.end, name, 0 if math.isnan(frequency) else round(1000 * frequency), "."
 

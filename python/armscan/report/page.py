@@ -10,17 +10,17 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from armscan.report import quality_figures
-from armscan.report.chart import FULL_WIDTH, Figure
-from armscan.report.drawing import PALETTE, Drawing, sheet
-from armscan.report.inversion_figures import InversionFigures
-from armscan.report.overview import Overview
-from armscan.report.png import to_png
-from armscan.report.results import Candidate, Results, Sweep, number
+from armscan.core.names import bases_text
+from armscan.core.tables import plain
+from armscan.report.figures import quality as quality_figures
+from armscan.report.figures.chart import FULL_WIDTH, Figure
+from armscan.report.figures.colours import PALETTE
+from armscan.report.figures.inversions import InversionFigures
+from armscan.report.figures.overview import Overview
+from armscan.report.figures.svg import sheet
+from armscan.report.figures.sweeps import sweep_figures
+from armscan.report.results import InversionRow, Results, SweepCall, number
 from armscan.report.summary import inversion_events
-from armscan.report.svg import to_svg
-from armscan.report.sweep_figures import sweep_figures
-from armscan.tables import plain
 
 _TEMPLATES = Path(__file__).with_name("templates")
 # With the genome's tracks, these keep the page under 10 MB. The tables beside it hold every call.
@@ -36,7 +36,7 @@ def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
     figures.mkdir()
     overview = Overview(results)
     for page, drawing in enumerate(overview.figures(), 1):
-        _save(drawing, figures / ("genome" if page == 1 else f"genome{page}"))
+        drawing.save(figures / ("genome" if page == 1 else f"genome{page}"))
     sweeps = sorted(results.sweeps, key=lambda sweep: (sweep.p_value, -sweep.score))[:_MOST_ROWS]
     candidates = _by_importance(results.candidates)[:_MOST_ROWS] if results.has_inversions else []
 
@@ -44,7 +44,7 @@ def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
     if results.inversions:
         pca = quality_figures.genome_pca(results.inversions, results.inversion_facts["pca_variance"])
         for figure in pca:
-            _save(figure.drawing, figures / "pca")
+            figure.drawing.save(figures / "pca")
         quality += pca
     models = ((scan.population, "", quality_figures.model_figures(scan)) for scan in results.scans)
     html = (
@@ -69,14 +69,14 @@ def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
     (folder / "report.html").write_text(html, encoding="utf-8")
 
 
-def _by_importance(candidates: list[Candidate]) -> list[Candidate]:
+def _by_importance(candidates: list[InversionRow]) -> list[InversionRow]:
     """Each event's largest piece, with inversions first, and only then the other pieces."""
     ranked = sorted(candidates, key=lambda c: (not c.is_inversion, c.start - c.end))
     largest = {c.event: c for c in reversed(ranked)}
     return sorted(ranked, key=lambda c: largest[c.event] is not c)
 
 
-def _sweeps(results: Results, sweeps: list[Sweep]) -> Iterator[tuple[str, str, list[Figure]]]:
+def _sweeps(results: Results, sweeps: list[SweepCall]) -> Iterator[tuple[str, str, list[Figure]]]:
     """One population's track is in memory at a time, so the best calls are taken in rounds."""
     for first in range(0, len(sweeps), _ROUND):
         chosen, drawn = sweeps[first : first + _ROUND], dict[str, list[Figure]]()
@@ -89,7 +89,7 @@ def _sweeps(results: Results, sweeps: list[Sweep]) -> Iterator[tuple[str, str, l
             yield sweep.id, title if rank < _FILED_CALLS else "", drawn[sweep.id]
 
 
-def _inversions(results: Results, candidates: list[Candidate]) -> Iterator[tuple[str, str, list[Figure]]]:
+def _inversions(results: Results, candidates: list[InversionRow]) -> Iterator[tuple[str, str, list[Figure]]]:
     if results.inversions and candidates:
         figures = InversionFigures(results.inversions)
         for rank, candidate in enumerate(candidates):
@@ -105,7 +105,7 @@ def _drawn(items: Iterator[tuple[str, str, list[Figure]]], budget: int, folder: 
     for key, title, figures in items:
         drawn[key] = _inline(figures)
         if title:
-            _save(sheet(title, [figure.drawing for figure in figures], FULL_WIDTH), folder / key)
+            sheet(title, [figure.drawing for figure in figures], FULL_WIDTH).save(folder / key)
         if (budget := budget - len(drawn[key])) < 0:
             break
     return drawn
@@ -113,12 +113,7 @@ def _drawn(items: Iterator[tuple[str, str, list[Figure]]], budget: int, folder: 
 
 def _inline(figures: list[Figure]) -> Markup:
     element = Markup('<figure style="width:{}px">{}<figcaption>{}</figcaption></figure>')
-    return Markup().join(element.format(f.drawing.width, Markup(to_svg(f.drawing)), f.note) for f in figures)
-
-
-def _save(drawing: Drawing, stem: Path) -> None:
-    stem.with_suffix(".svg").write_text(to_svg(drawing), encoding="utf-8")
-    stem.with_suffix(".png").write_bytes(to_png(drawing))
+    return Markup().join(element.format(f.drawing.width, Markup(f.drawing.svg()), f.note) for f in figures)
 
 
 def _script_json(document: Any) -> Markup:
@@ -126,14 +121,8 @@ def _script_json(document: Any) -> Markup:
     return Markup(json.dumps(plain(document), separators=(",", ":")).replace("<", "\\u003c"))
 
 
-def _span(call: Sweep | Candidate) -> str:
+def _span(call: SweepCall | InversionRow) -> str:
     return f"{call.chrom}:{call.start:,}-{call.end:,}"
-
-
-def _bases(count: float) -> str:
-    if count >= 999_500:
-        return f"{count / 1e6:,.1f} Mb"
-    return f"{count / 1e3:.3g} kb" if count >= 1000 else f"{count:.0f} bp"
 
 
 def _rounded(value: float | str | None, pattern: str = ".2g") -> str:
@@ -148,7 +137,7 @@ def _counted(count: int, noun: str) -> str:
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True)
     environment.filters.update(
-        span=_span, bases=_bases, rounded=_rounded, counted=_counted, grouped="{:,}".format
+        span=_span, bases=bases_text, rounded=_rounded, counted=_counted, grouped="{:,}".format
     )
     environment.globals["source"] = lambda name: Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
     return environment

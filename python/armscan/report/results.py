@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from armscan.errors import InputError
-from armscan.genotypes.names import in_natural_order, some
-from armscan.genotypes.store import Store
-from armscan.provenance import identity_of, read_stage
-from armscan.report.genes import Annotation, Gene
-from armscan.tables import NA, read_json, read_table
+from armscan.core.errors import InputError
+from armscan.core.names import in_natural_order, some
+from armscan.core.provenance import identity_of, read_stage
+from armscan.core.tables import NA, read_json, read_table
+from armscan.formats.side_files.genes import Annotation, Gene
+from armscan.store.reading import Store
 
 _LONGEST_STEM = 100
 
 
 @dataclass(frozen=True)
-class Candidate:
+class InversionRow:
     """A row of inversions.tsv, whatever its verdict."""
 
     id: str
@@ -62,7 +62,7 @@ class Scan:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class SweepCall:
     id: str
     population: str
     region: int  # its row in the scan's regions.tsv
@@ -75,7 +75,7 @@ class Sweep:
     q_value: float
     inversion: str | None  # scanned among the homokaryotypes of these inversions (ids and commas)
     genes: list[Gene]
-    inside: list[Candidate]  # other candidates that it overlaps
+    inside: list[InversionRow]  # other candidates that it overlaps
     shared_with: list[str]  # populations with an overlapping call
 
 
@@ -85,9 +85,9 @@ class Results:
     ingest: dict[str, Any]  # ingest.json
     inversions: Path | None
     inversion_facts: dict[str, Any]  # inversions.json
-    candidates: list[Candidate]
+    candidates: list[InversionRow]
     scans: list[Scan]
-    sweeps: list[Sweep]
+    sweeps: list[SweepCall]
     skipped_populations: list[dict[str, str]]
     fit_warnings: list[str]
     annotation: Annotation | None
@@ -157,7 +157,7 @@ def load_results(
     candidates = []
     for row in read_table(inversions / "inversions.tsv") if inversions else []:
         place = row["chrom"], int(row["start"]), int(row["end"])
-        candidates.append(Candidate(row["id"], *place, row["verdict"], row, genes(*place, 0)))
+        candidates.append(InversionRow(row["id"], *place, row["verdict"], row, genes(*place, 0)))
 
     if only == "inversions" and not inversions:
         raise InputError(
@@ -171,7 +171,7 @@ def load_results(
     populations = in_natural_order(facts)
     stems = file_stems(populations)
     scans: list[Scan] = []
-    sweeps: list[Sweep] = []
+    sweeps: list[SweepCall] = []
     for population in populations:
         folder, document = facts[population]
         regions = enumerate(read_table(folder / "regions.tsv"))
@@ -192,7 +192,7 @@ def load_results(
                 and other.id not in row["inversion"].split(",")
             ]
             sweeps.append(
-                Sweep(
+                SweepCall(
                     *(f"sweep{len(sweeps) + 1}", population, index, chrom, start, end, peak),
                     *(score, p_value, q_value, inversion, genes(chrom, start, end, peak), inside, []),
                 )
@@ -223,9 +223,9 @@ def _threshold(facts: dict[str, Any], calls: int, fdr: float) -> float:
     return float(np.interp(math.log(fdr * max(calls, 1) / facts["tests"]), np.log(p_values), scores))
 
 
-def _mark_shared(sweeps: list[Sweep]) -> list[Sweep]:
+def _mark_shared(sweeps: list[SweepCall]) -> list[SweepCall]:
     others: dict[str, set[str]] = {sweep.id: set() for sweep in sweeps}
-    reaching: list[Sweep] = []
+    reaching: list[SweepCall] = []
     for sweep in sorted(sweeps, key=lambda sweep: (sweep.chrom, sweep.start)):
         reaching = [other for other in reaching if other.chrom == sweep.chrom and other.end >= sweep.start]
         for other in reaching:

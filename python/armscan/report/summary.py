@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from armscan.genotypes.names import some
+from armscan.core.names import some
 from armscan.installation import versions
 from armscan.report.results import Results
 

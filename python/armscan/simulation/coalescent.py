@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from armscan.jit import bare_kernel, integer, kernel, unsigned
+from armscan.core.kernels import bare_kernel, integer, kernel, unsigned
 from armscan.simulation.epochs import Epochs
 
 # SNPs that there is room for at first.

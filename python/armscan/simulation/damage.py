@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from armscan.jit import bare_kernel, kernel
-from armscan.simulation.snps import Sampling, frequency_of
+from armscan.core.kernels import bare_kernel, kernel
+from armscan.core.snps import Sampling, frequency_of
 
 
 class Observer(NamedTuple):

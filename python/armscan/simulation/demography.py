@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from armscan.errors import InputError, is_out_of_memory
+from armscan.core.errors import InputError, is_out_of_memory
 from armscan.simulation.history import History
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armscan.jit import kernel
+from armscan.core.kernels import kernel
 from armscan.simulation.history import History
 
 RESIDENT, MIGRANT, CARRIER = 0, 1, 2

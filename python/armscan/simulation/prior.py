@@ -3,21 +3,21 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from armscan.jit import bare_kernel, kernel
+from armscan.core.kernels import bare_kernel, kernel
+from armscan.core.snps import Sampling, Snps
 from armscan.simulation.coalescent import Rates, simulate_counts
 from armscan.simulation.damage import Damage, Observer, observe
 from armscan.simulation.epochs import Sweep, epochs_of
 from armscan.simulation.history import History
-from armscan.simulation.snps import Sampling, Snps
 
 SWEEP_KINDS = ("complete", "partial", "standing")
 _NEUTRAL, _COMPLETE, _PARTIAL, _STANDING = range(4)
-# Twice the widest span that a network sees.
+# A region is twice as long as the widest span that a network sees.
 REGION_SNPS = 4096
 _CELLS, _WAVE_CELLS = 256, 32
 # Narrower sweeps cannot be told from drift; wider ones fill the network's view.
@@ -49,15 +49,6 @@ class Profile:
     recombination: float  # 4Nr a base
     spacing: float  # typical callable bases between the SNPs that are seen
 
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Profile":
-        def tuples(name: str) -> dict[str, Any]:
-            return {k: tuple(v) if isinstance(v, list) else v for k, v in fields[name].items()}
-
-        sampling, damage, history = Sampling(**tuples("sampling")), tuples("damage"), tuples("history")
-        rates = (fields[name] for name in ("mutation", "recombination", "spacing"))
-        return cls(sampling, Damage(**damage), History(**history), *rates)
-
     @cached_property
     def _tables(self) -> tuple[_Cohort, Observer]:
         history = np.array(self.history.times, float), np.array(self.history.sizes, float)
@@ -74,25 +65,25 @@ class Breadth(NamedTuple):
     troubled: float  # share with a gap; likewise with a thin stretch, and with background selection
 
 
-# Training meets more than the genome holds, so that an error in the fit costs little.
+# Training regions vary more than a genome's do, so that an error in the fit costs little.
 TRAINING = Breadth(history=0.3, recombination=0.7, cold=0.2, troubled=0.25)
-# The null is a genome: one history, with the trouble that any genome has here and there.
+# The null's regions resemble one genome: they share a history, and a few have gaps or cold spots.
 NULL = Breadth(history=0.1, recombination=0.5, cold=0.05, troubled=0.15)
 TYPICAL = Breadth(history=0.0, recombination=0.3, cold=0.0, troubled=0.0)
 
 
 @dataclass(frozen=True)
-class Region:
+class SimulatedRegion:
     snps: Snps
     site: float  # of the sweep, if there is one
     footprint: float = 0.0  # bases from the site at which about half the lineages escape; 0 if neutral
 
 
-def draw_region(profile: Profile, breadth: Breadth, kind: str | None, rng: Generator) -> Region:
+def draw_region(profile: Profile, breadth: Breadth, kind: str | None, rng: Generator) -> SimulatedRegion:
     """One damaged region, with a sweep of `kind` or neutral for None."""
     number = (None, *SWEEP_KINDS).index(kind)
     position, frequency, site, footprint = _draw_region(*profile._tables, breadth, number, rng)
-    return Region(Snps(position, frequency), site, footprint)
+    return SimulatedRegion(Snps(position, frequency), site, footprint)
 
 
 # All of a region is one kernel, since threads that return to Python between its steps wait on each other.

@@ -1,0 +1,1 @@
+"""What every stage needs: errors, options, tables, safe outputs, cores and compiled kernels."""

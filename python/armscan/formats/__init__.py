@@ -1,0 +1,1 @@
+"""Users' files. Each format of genotypes has one reader, which `registry` lists."""

@@ -1,0 +1,1 @@
+"""Sample tables, BED files, genetic maps and gene annotations."""

@@ -1,0 +1,1 @@
+"""VCF text, read by a compiled decoder."""

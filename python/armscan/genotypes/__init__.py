@@ -1,1 +1,0 @@
-"""VCF and BCF in, a compact store out: samples, arms, masks and ancestral alleles."""

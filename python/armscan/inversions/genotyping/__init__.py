@@ -1,0 +1,1 @@
+"""From candidates to events, with their ends and each sample's karyotype."""

@@ -1,0 +1,1 @@
+"""Functions of arrays of calls, which the steps of the method share."""

@@ -1,0 +1,1 @@
+"""The evidence on each event, its verdict, and whether it gets a row."""

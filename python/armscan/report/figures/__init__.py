@@ -1,0 +1,1 @@
+"""Each figure is described once, as SVG, which resvg also draws as PNG."""

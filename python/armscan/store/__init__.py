@@ -1,0 +1,1 @@
+"""The genotype store. Only this package knows how a call is packed."""

@@ -1,0 +1,1 @@
+"""The ingest stage, which builds a store from the blocks that the formats yield."""

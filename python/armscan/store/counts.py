@@ -1,0 +1,43 @@
+"""Allele counts in a set of samples, and the inbreeding that they show."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscan.store.calls import alleles_called, alt_copies
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Arrays of shape (snps,)."""
+
+    alt: np.ndarray  # ALT copies
+    called: np.ndarray  # alleles called
+    heterozygous: np.ndarray  # samples with both alleles
+
+    @classmethod
+    def of(cls, calls: np.ndarray) -> "Counts":
+        alt, called = alt_copies(calls), alleles_called(calls)
+        return cls(alt.sum(1, dtype=int), called.sum(1, dtype=int), ((alt > 0) & (alt < called)).sum(1))
+
+
+def inbreeding(groups: Iterable[tuple[Counts, np.ndarray]], rarest: float = 0) -> float:
+    """The shortfall of heterozygotes within `groups`, each given with its samples' ploidies.
+
+    Only SNPs with a minor allele frequency of `rarest` or more count. It is NaN where no heterozygote is
+    expected, as among haploids.
+    """
+    observed = expected = 0.0
+    for counts, ploidy in groups:
+        used = (abs(counts.alt - counts.called / 2) <= (0.5 - rarest) * counts.called) & (counts.called > 1)
+        called = counts.called[used]
+        frequency = counts.alt[used] / called
+        if_all_called = sum(
+            samples * (1 - frequency**copies - (1 - frequency) ** copies)
+            for copies, samples in enumerate(np.bincount(ploidy))
+            if copies > 1
+        )
+        observed += int(counts.heterozygous[used].sum())
+        expected += float(np.sum(if_all_called * called / max(1, ploidy.sum()) * called / (called - 1)))
+    return 1 - observed / expected if expected else np.nan

@@ -1,0 +1,234 @@
+"""The genotype store: sorted biallelic SNPs and their calls, read a few megabytes at a time.
+
+store.json     samples, populations, contigs and arms
+sites.bin      a SITE for each SNP, arm after arm
+calls.bin      rows of calls, as `packing` describes, in the order of the input; some belong to no site
+excluded.npy   masked and uncallable stretches, as genome keys
+ingest.json    what was kept and left out, for the report
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armscan.core.errors import InputError
+from armscan.core.intervals import genome_key
+from armscan.core.names import match_contigs
+from armscan.core.provenance import digest_of_files
+from armscan.core.tables import read_document
+from armscan.store import packing
+from armscan.store.arms import Arm, batches_of
+from armscan.store.calls import MAX_PLOIDY
+from armscan.store.counts import Counts
+from armscan.store.disk import read_items, read_ranges, search_items
+
+FORMAT_VERSION = 1
+SITE = np.dtype(
+    [
+        ("position", "<i8"),
+        ("offset", "<i8"),
+        ("ref", "u1"),
+        ("alt", "u1"),
+        ("ancestral", "i1"),
+        ("layout", "u1"),
+    ]
+)
+WORD = np.dtype("<i8")
+_BLOCK_CALLS = 4 << 20
+# Reading through a gap of this many bytes is cheaper than another system call.
+_GAP_BYTES = 8192
+_TAKEN_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Arrays of shape (snps,)."""
+
+    position: np.ndarray  # int64, 1-based, rising
+    ref: np.ndarray  # uint8, ASCII
+    alt: np.ndarray  # uint8, ASCII
+    ancestral: np.ndarray  # int8: 0 REF, 1 ALT, -1 unknown
+
+
+def read_description(folder: Path, name: str, readable: int) -> dict[str, Any]:
+    """The JSON file that describes a store or a part, if it has the format that this version reads."""
+    description = read_document(folder, name, "ingest")
+    if (version := description.pop("format", None)) != readable:
+        raise InputError(
+            f"{folder} has format {version}, and this armscan reads format {readable}. Run armscan ingest "
+            "again."
+        )
+    return description
+
+
+def read_calls(path: Path, rows: np.ndarray, samples: int, spare: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The words of ROWs or SITEs, with room for `spare` more, and each one's offset among them."""
+    gap = min(_GAP_BYTES, _GAP_BYTES * _TAKEN_ROWS // max(1, len(rows))) // WORD.itemsize
+    return read_ranges(
+        path, WORD, rows["offset"].copy(), packing.row_words(rows["layout"], samples), gap, spare
+    )
+
+
+def _as_sites(sites: np.ndarray) -> Sites:
+    return Sites(*(sites[field].copy() for field in ("position", "ref", "alt", "ancestral")))
+
+
+class Store:
+    """A store's folder, opened for reading. Threads may share one.
+
+    A call is one uint8, which the functions of `armscan.store.calls` take apart.
+    """
+
+    def __init__(self, path: Path, description: dict[str, Any]) -> None:
+        self.path = path
+        self.samples: tuple[str, ...] = tuple(description["samples"])
+        self.populations = {name: np.array(members) for name, members in description["populations"].items()}
+        self.contig_lengths: dict[str, int] = description["contig_lengths"]
+        self.polarised: bool = description["polarised"]
+        self.arms = tuple(
+            Arm(index, *row) for index, row in enumerate(zip(*description["arms"], strict=True))
+        )
+        self.batches = batches_of(self.arms)
+        self.snps = sum(arm.snps for arm in self.arms)
+        self._identity: str | None = description.get("identity")
+        self._first_site = np.cumsum([0, *(arm.snps for arm in self.arms)]).tolist()
+
+    @staticmethod
+    def open(path: "str | Path | Store") -> "Store":
+        if isinstance(path, Store):
+            return path
+        return Store(Path(path), read_description(Path(path), "store.json", FORMAT_VERSION))
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @cached_property
+    def identity(self) -> str:
+        """What later stages record, to tell this store from any other. Stores of 0.1.0 did not save it."""
+        if self._identity:
+            return self._identity
+        members = {name: indices.tolist() for name, indices in self.populations.items()}
+        files = (self.path / name for name in ("sites.bin", "calls.bin", "excluded.npy"))
+        return digest_of_files(files, repr((self.samples, members, self.arms)))
+
+    def sites(self, arm: Arm, first: int = 0, stop: int | None = None) -> Sites:
+        return _as_sites(self._sites(arm, first, stop))
+
+    def sites_at(self, index: np.ndarray) -> Sites:
+        """The SNPs at `index`, which counts from the first arm's first."""
+        return _as_sites(np.concatenate([np.empty(0, SITE), *self._sites_at(index)]))
+
+    def rows_before(self, arm: Arm, positions: Sequence[int]) -> list[int]:
+        """How many of the arm's SNPs lie before each position."""
+        span = self._first_site[arm.index : arm.index + 2]
+        return search_items(self.path / "sites.bin", SITE, "position", span[0], span[1], positions)
+
+    def positions(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield (arm index, position) of all SNPs in genome order, a few megabytes at a time."""
+        total, step = self._first_site[-1], _BLOCK_CALLS // SITE.itemsize
+        for first in range(0, total, step):
+            stop = min(first + step, total)
+            arms = np.repeat(np.arange(len(self.arms)), np.diff(np.clip(self._first_site, first, stop)))
+            yield arms, read_items(self.path / "sites.bin", SITE, first, stop)["position"]
+
+    def calls(self, arm: Arm, first: int = 0, stop: int | None = None) -> np.ndarray:
+        """(snps, samples) calls."""
+        sites = self._sites(arm, first, stop)
+        codes = packing.code_buffer(len(sites) * len(self.samples))
+        packing.unpack_rows(*self._words(sites), len(self.samples), codes)
+        return self._matrix(codes, len(sites))
+
+    def calls_at(self, index: np.ndarray) -> np.ndarray:
+        """(snps, samples) calls of the SNPs at `index`, which counts from the first arm's first."""
+        samples = len(self.samples)
+        codes = packing.code_buffer(len(index) * samples)
+        for chunk, sites in enumerate(self._sites_at(index)):
+            packing.unpack_rows(*self._words(sites), samples, codes[chunk * _TAKEN_ROWS * samples :])
+        return self._matrix(codes, len(index))
+
+    def blocks(self, arm: Arm, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield (first row, calls), a few megabytes at a time."""
+        for low, high in self._steps(arm, first, stop):
+            yield low, self.calls(arm, low, high)
+
+    def counts(
+        self, arm: Arm, samples: np.ndarray | Sequence[int], first: int = 0, stop: int | None = None
+    ) -> Counts:
+        """Allele counts among the distinct sample indices `samples`."""
+        chosen = np.zeros(-(-len(self.samples) // 64) * 64, bool)
+        chosen[: len(self.samples)][np.asarray(samples, np.int64)] = True
+        indices, bits = np.flatnonzero(chosen), np.packbits(chosen, bitorder="little").view(WORD)
+        pieces = [np.empty((3, 0), np.int32)]
+        for low, high in self._steps(arm, first, stop):
+            pieces.append(np.empty((3, high - low), np.int32))
+            packing.count_rows(*self._words(self._sites(arm, low, high)), indices, bits, pieces[-1])
+        return Counts(*np.concatenate(pieces, axis=1))
+
+    def ploidy(self, arm: Arm) -> np.ndarray:
+        """(samples,) uint8: each sample's commonest number of alleles called on the arm, or 0 for none."""
+        tally = np.zeros((MAX_PLOIDY + 1, len(self.samples)), np.int64)
+        for low, high in self._steps(arm, 0, None):
+            packing.tally_ploidy(*self._words(self._sites(arm, low, high)), tally)
+        commonest = MAX_PLOIDY - tally[:0:-1].argmax(axis=0)
+        return np.where(tally[0] < arm.snps, commonest, 0).astype(np.uint8)
+
+    def excluded(self, chrom: str) -> np.ndarray:
+        """(stretches, 2) int64: what is masked or not callable, merged and sorted, 1-based and inclusive."""
+        ranks, starts, ends = self._excluded
+        origin = genome_key(ranks[chrom], 0)
+        first, stop = np.searchsorted(starts, [origin, genome_key(ranks[chrom] + 1, 0)])
+        return np.column_stack([starts[first:stop], ends[first:stop]]) - origin
+
+    def excluded_before(self, chrom: str, position: np.ndarray) -> np.ndarray:
+        """The bases of `excluded` stretches that end before each position."""
+        if not self.has_exclusions:
+            return np.zeros_like(position)
+        ranks, _, ends = self._excluded
+        origin = genome_key(ranks[chrom], 0)
+        total = self._excluded_bases
+        return total[np.searchsorted(ends, origin + position)] - total[np.searchsorted(ends, origin)]
+
+    @cached_property
+    def _excluded_bases(self) -> np.ndarray:
+        _, starts, ends = self._excluded
+        return np.append(0, np.cumsum(ends - starts + 1))
+
+    @property
+    def has_exclusions(self) -> bool:
+        return len(self._excluded[1]) > 0
+
+    def match_contigs(self, names: Iterable[str], source_path: str | Path) -> dict[str, str]:
+        """Map a side file's contig names to ours. Raises InputError if none matches."""
+        return match_contigs(names, self.contig_lengths, source_path)
+
+    @cached_property
+    def _excluded(self) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
+        starts, ends = np.load(self.path / "excluded.npy").T.copy()
+        return {name: rank for rank, name in enumerate(self.contig_lengths)}, starts, ends
+
+    def _steps(self, arm: Arm, first: int, stop: int | None) -> Iterator[tuple[int, int]]:
+        first, stop, _ = slice(first, stop).indices(arm.snps)
+        step = max(1, _BLOCK_CALLS // len(self.samples))
+        return ((low, min(low + step, stop)) for low in range(first, stop, step))
+
+    def _sites(self, arm: Arm, first: int, stop: int | None) -> np.ndarray:
+        first, stop, _ = slice(first, stop).indices(arm.snps)
+        origin = self._first_site[arm.index]
+        return read_items(self.path / "sites.bin", SITE, origin + first, origin + stop)
+
+    def _sites_at(self, index: np.ndarray) -> Iterator[np.ndarray]:
+        for first in range(0, len(index), _TAKEN_ROWS):
+            wanted, gap = index[first : first + _TAKEN_ROWS], _GAP_BYTES // SITE.itemsize
+            around, places = read_ranges(self.path / "sites.bin", SITE, wanted, np.ones_like(wanted), gap)
+            yield around.take(places)
+
+    def _words(self, sites: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The sites' words, with each row's offset and layout."""
+        return *read_calls(self.path / "calls.bin", sites, len(self.samples)), sites["layout"].copy()
+
+    def _matrix(self, codes: np.ndarray, rows: int) -> np.ndarray:
+        return codes[: rows * len(self.samples)].reshape(rows, len(self.samples))

@@ -1,0 +1,1 @@
+"""The null distribution of a network's scores in one population."""

@@ -1,0 +1,114 @@
+"""A model's null and power for one population, from simulations that training never saw."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from armscan.core.parallel import ordered_map
+from armscan.core.progress import tracked
+from armscan.core.snps import Snps
+from armscan.core.tables import restored
+from armscan.simulation.prior import NULL, REGION_SNPS, SWEEP_KINDS, Breadth, Profile, draw_region
+from armscan.sweeps.calibration.null import TEST_SNPS, Null, window_maxima
+from armscan.sweeps.calibration.recombination import STRATA, UNMAPPED
+from armscan.sweeps.fit.populations import PopulationFit
+from armscan.sweeps.network.features import compact
+from armscan.sweeps.network.model import Model
+
+# Simulated windows: some for each real one, since more tests need smaller p-values, within these limits.
+NULL_WINDOWS_PER_TEST, NULL_WINDOWS = 16, (2048, 32_768)
+POWER_SWEEPS, _POWER_CHUNK = 50, 10
+_CHAIN_REGIONS = 16
+# Keeps these simulations apart from training's, whatever the seeds.
+_STREAM = 2
+
+
+@dataclass(frozen=True)
+class Calibration:
+    fit: str  # digest of the fit that it holds for
+    nulls: list[dict[str, Null]]  # by group, then by stratum of recombination
+    sweeps: dict[str, list[float]]  # the first group's peak score in simulated sweeps, by kind
+    simulated: dict[str, list[float]]  # the first group's `resemblance` in neutral simulations
+
+    @classmethod
+    def stored(cls, model: Model, fit: PopulationFit, mapped: bool) -> "Calibration | None":
+        """The calibration in a model's metadata, if it was made for this very fit."""
+        fields = model.description.get("calibration")
+        return restored(cls, fields) if fields and fields["fit"] == _digest(fit, mapped) else None
+
+
+SPACING_QUANTILES = np.linspace(0.05, 0.95, 19)
+
+
+def resemblance(stretches: list[Snps], profile: Profile) -> dict[str, list[float]]:
+    """The spectrum as shares of SNPs, and quantiles of the bases between them."""
+    spectrum = np.sum([profile.sampling.spectrum(stretch.minor) for stretch in stretches], axis=0)
+    distances = np.concatenate([np.diff(stretch.position) for stretch in stretches])
+    return {
+        "spectrum": (spectrum / spectrum.sum()).round(5).tolist(),
+        "spacing": np.quantile(distances, SPACING_QUANTILES).tolist(),
+    }
+
+
+def calibrate_model(
+    model: Model, fit: PopulationFit, mapped: bool, seed: int, threads: int | None
+) -> Calibration:
+    if stored := Calibration.stored(model, fit, mapped):
+        return stored
+    nulls: list[dict[str, Null]] = []
+    for number, fitted in enumerate(fit.groups):
+        windows = int(np.clip(NULL_WINDOWS_PER_TEST * fitted.snps / TEST_SNPS, *NULL_WINDOWS))
+        cases = {UNMAPPED: (fitted.profile, NULL)}
+        for name, (_, rate) in STRATA.items() if mapped else ():
+            profile = replace(fitted.profile, recombination=rate * fitted.profile.recombination)
+            cases[name] = profile, NULL._replace(cold=0.0)
+        nulls.append(
+            {
+                name: Null.fit(neutral_maxima(model, *case, windows, (seed, _STREAM, number), threads))
+                for name, case in cases.items()
+            }
+        )
+    profile = fit.groups[0].profile
+
+    def peaks(chunk: tuple[str, int]) -> list[float]:
+        kind, first = chunk
+        rng = np.random.default_rng([seed, _STREAM + 1, SWEEP_KINDS.index(kind), first])
+        regions = [draw_region(profile, NULL, kind, rng).snps for _ in range(_POWER_CHUNK)]
+        scored = (snps for snps in regions if len(snps) >= model.architecture.window)
+        return [round(float(model.track(compact(snps), profile.spacing).score.max()), 3) for snps in scored]
+
+    chunks = list(product(SWEEP_KINDS, range(0, POWER_SWEEPS, _POWER_CHUNK)))
+    sweeps: dict[str, list[float]] = {kind: [] for kind in SWEEP_KINDS}
+    for (kind, _), scores in zip(chunks, ordered_map(peaks, chunks, threads), strict=True):
+        sweeps[kind] += scores
+    simulated = resemblance(_neutral_chain(profile, NULL, [seed, _STREAM + 2]), profile)
+    return Calibration(_digest(fit, mapped), nulls, sweeps, simulated)
+
+
+def neutral_maxima(
+    model: Model, profile: Profile, breadth: Breadth, windows: int, seed: tuple[int, ...], threads: int | None
+) -> np.ndarray:
+    """The statistics of about so many `windows`, along chains of neutral regions."""
+
+    def scores(chain: int) -> np.ndarray:
+        rows = np.concatenate(
+            [compact(snps) for snps in _neutral_chain(profile, breadth, [*seed, chain])], axis=1
+        )
+        return model.track(rows, profile.spacing).score
+
+    chains = -(-windows * TEST_SNPS // (_CHAIN_REGIONS * REGION_SNPS))
+    return window_maxima(tracked("Calibrating", ordered_map(scores, range(chains), threads), chains))
+
+
+def _neutral_chain(profile: Profile, breadth: Breadth, seed: list[int]) -> list[Snps]:
+    rng = np.random.default_rng(seed)
+    return [draw_region(profile, breadth, None, rng).snps for _ in range(_CHAIN_REGIONS)]
+
+
+def _digest(fit: PopulationFit, mapped: bool) -> str:
+    described: list[Any] = [mapped, *((asdict(group.profile), group.snps) for group in fit.groups)]
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Fitting simulations to each population of a cohort."""

@@ -1,0 +1,99 @@
+"""A group's real SNPs, and what can be counted from them before any fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from armscan.core.snps import Sampling, Snps, varies
+from armscan.simulation.damage import Damage
+from armscan.store.counts import Counts, inbreeding
+from armscan.store.reading import Store
+from armscan.sweeps.fit.groups import Segment
+
+# Above this many haplotypes the frequencies are projected down, as more would add cost but no power.
+MOST_HAPLOTYPES, PROJECTED_HAPLOTYPES = 400, 200
+# Frequencies are also projected where inbreeding and missing calls leave under this share of the alleles.
+PROJECT_BELOW = 0.85
+
+
+@dataclass(frozen=True)
+class Counted:
+    """Every site of a segment, counted in some samples."""
+
+    position: np.ndarray  # (sites,) int64 on the contig
+    callable: np.ndarray  # (sites,) the same, less the excluded bases before each
+    derived: np.ndarray  # (sites,) copies of the derived allele; of ALT where that is unknown
+    known: np.ndarray  # (sites,) whether the ancestral allele is
+    counts: Counts
+
+    def seen(self, sampling: Sampling, fewest_called: float) -> tuple[Snps, np.ndarray]:
+        """The SNPs that vary and are called well enough, and their positions on the contig."""
+        frequency = sampling.frequencies(self.derived, self.counts.called, self.known)
+        keep = varies(frequency) & (self.counts.called >= fewest_called)
+        return Snps(self.callable[keep].astype(float), frequency[keep]), self.position[keep]
+
+
+@dataclass(frozen=True)
+class SampleSummary:
+    sampling: Sampling
+    damage: Damage  # missing calls and unknown ancestral alleles; the fit adds the rest
+    inbreeding: float
+    fewest_called: float  # alleles, for a site to be used
+
+
+def count_segment(store: Store, segment: Segment, samples: Sequence[int]) -> Counted:
+    arm = store.arms[segment.arm]
+    sites, counts = (
+        store.sites(arm, segment.first, segment.stop),
+        store.counts(arm, samples, segment.first, segment.stop),
+    )
+    position, ancestral = sites.position, sites.ancestral
+    derived = np.where(ancestral == 1, counts.called - counts.alt, counts.alt)
+    return Counted(
+        position, position - store.excluded_before(arm.chrom, position), derived, ancestral >= 0, counts
+    )
+
+
+def count_sample(
+    store: Store, segments: Sequence[Segment], samples: Sequence[int], sites: int
+) -> list[Counted]:
+    """Evenly spread stretches of `segments` that hold about so many `sites` together."""
+    length = max(2048, sites // 32)
+    stretches = [
+        replace(segment, first=first, stop=min(first + length, segment.stop))
+        for segment in segments
+        for first in range(segment.first, segment.stop, length)
+    ]
+    every = max(1, round(sum(map(len, segments)) / sites))
+    return [count_segment(store, stretch, samples) for stretch in stretches[::every]]
+
+
+def inbreeding_of(counted: Sequence[Counted], ploidy: np.ndarray) -> float:
+    """The shortfall of heterozygotes at common SNPs, among samples of this `ploidy`; 0 for haploids."""
+    return float(np.nan_to_num(inbreeding(((part.counts, ploidy) for part in counted), rarest=0.1)))
+
+
+def summarise_sample(counted: Sequence[Counted], ploidy: np.ndarray, folded: bool) -> SampleSummary:
+    """How many independent haplotypes the samples hold, and how completely they are called."""
+    derived, known = (
+        np.concatenate([getattr(part, name) for part in counted]) for name in ("derived", "known")
+    )
+    called = np.concatenate([part.counts.called for part in counted])
+    variable = (derived > 0) & (derived < called)
+    if not variable.any():
+        return SampleSummary(Sampling(0), Damage(), 0.0, 0.0)
+    alleles, usual = int(ploidy.sum()), float(np.median(called[variable]))
+    inbred = inbreeding_of(counted, ploidy)
+    # Copies that are identical by descent within a sample add nothing to a frequency.
+    copies = 1 + max(inbred, 0) * (alleles / np.count_nonzero(ploidy) - 1)
+    haplotypes, projected = alleles, bool(usual / copies < PROJECT_BELOW * alleles)
+    if projected:
+        haplotypes, called = round(usual / copies), called / copies
+    if haplotypes > MOST_HAPLOTYPES:
+        haplotypes, projected = PROJECTED_HAPLOTYPES, True
+    # A site called in under half the usual samples is mostly noise.
+    used = variable & (np.concatenate([part.counts.called for part in counted]) >= usual / 2)
+    shares = np.quantile(np.minimum(called[used] / max(haplotypes, 1), 1), (np.arange(32) + 0.5) / 32)
+    damage = Damage(tuple(shares.round(4).tolist()), 0.0 if folded else float(1 - known[used].mean()))
+    return SampleSummary(Sampling(haplotypes, projected, folded), damage, inbred, usual / 2)

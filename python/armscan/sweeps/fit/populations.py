@@ -1,0 +1,186 @@
+"""The fit of each population: its groups, their profiles, and what cannot be scanned."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armscan.core.parallel import forked_map
+from armscan.core.progress import tracked
+from armscan.simulation.demography import read_history
+from armscan.simulation.history import History
+from armscan.simulation.prior import Profile
+from armscan.store.reading import Store
+from armscan.sweeps.fit.contigs import contig_groups
+from armscan.sweeps.fit.groups import (
+    SHORTEST_SEGMENT,
+    Group,
+    Segment,
+    cut_arms,
+    inversion_groups,
+    read_inversions,
+    recombines,
+)
+from armscan.sweeps.fit.observed import count_sample, summarise_sample
+from armscan.sweeps.fit.profile import WINDOW, fit_profile, window_spacing
+
+# With fewer haplotypes a spectrum has too few bins to fit, and a sweep too few frequencies to show in.
+FEWEST_HAPLOTYPES = 12
+# The wide network sees this many SNPs at once. With fewer SNPs there is no background to tell a sweep from.
+FEWEST_SNPS = 2048
+# At this many bases a SNP, even a strong sweep spans too few SNPs to be seen.
+SPARSEST = 20_000
+# With more of its ancestral alleles wrong or unknown than this, a cohort is better folded.
+MOST_MISPOLARISED = 0.2
+# A sweep shows in the alleles that it makes rare, so a twentieth of the SNPs must be at least this rare.
+RAREST_NEEDED = 0.2
+_SAMPLED_SITES = 400_000
+
+
+@dataclass(frozen=True)
+class FittedGroup:
+    group: Group
+    profile: Profile
+    inbreeding: float
+    fewest_called: float
+    snps: int  # estimated from the stretches that were fitted
+
+    def summary(self) -> dict[str, Any]:
+        profile = self.profile
+        return {
+            "name": self.group.name,
+            "samples": len(self.group.samples),
+            "haplotypes": profile.sampling.haplotypes,
+            "inbreeding": self.inbreeding,
+            "diversity": profile.mutation,
+            "rho_over_theta": profile.recombination / profile.mutation,
+            "history": asdict(profile.history),
+            "mispolarised": profile.damage.mispolarised,
+        }
+
+
+@dataclass(frozen=True)
+class PopulationFit:
+    name: str
+    samples: int
+    groups: tuple[FittedGroup, ...]  # the largest first; none if the population cannot be scanned
+    not_scanned: tuple[dict[str, Any], ...]  # chrom, start, end, reason
+    warnings: tuple[str, ...]
+
+
+def fit_populations(
+    store: Store, inversions: str | Path | None, demography: str | Path | None, seed: int, threads: int | None
+) -> Iterator[PopulationFit]:
+    histories = {name: read_history(demography, name) for name in store.populations} if demography else {}
+    called = read_inversions(inversions, store)
+    segments = cut_arms(store, called)
+    arms = sorted(
+        {segment.arm for here in segments.values() for segment in here if len(segment) >= SHORTEST_SEGMENT}
+    )
+    ploidy = dict(
+        zip(arms, forked_map(lambda arm: store.ploidy(store.arms[arm]), arms, threads), strict=True)
+    )
+    never, usable = [], {}
+    for inside, here in segments.items():
+        reasons = {segment: _obstacle(store, segment) for segment in here}
+        never += [unscanned(store, segment, reason) for segment, reason in reasons.items() if reason]
+        if kept := [segment for segment, reason in reasons.items() if not reason]:
+            usable[inside] = kept
+
+    def fit_one(name: str) -> PopulationFit:
+        samples = store.populations[name]
+        groups = [
+            *contig_groups(store, usable.get((), []), samples, ploidy),
+            *inversion_groups(samples, called, usable, ploidy),
+        ]
+        fit = _fit_groups(store, name, groups, ploidy, histories.get(name), not store.polarised, seed)
+        wrong = fit.groups[0].profile.damage.mispolarised if fit.groups else 0
+        if wrong > MOST_MISPOLARISED:
+            fit = _fit_groups(store, name, groups, ploidy, histories.get(name), True, seed)
+            warning = f"About {wrong:.0%} of the ancestral alleles look wrong, so frequencies were folded."
+            fit = replace(fit, warnings=(warning,))
+        return replace(fit, not_scanned=(*fit.not_scanned, *never))
+
+    return tracked("Fitting", forked_map(fit_one, list(store.populations), threads), len(store.populations))
+
+
+def unscanned(store: Store, segment: Segment, reason: str) -> dict[str, Any]:
+    return {
+        "chrom": store.arms[segment.arm].chrom,
+        "start": segment.start,
+        "end": segment.end,
+        "reason": reason,
+    }
+
+
+def _obstacle(store: Store, segment: Segment) -> str:
+    if not recombines(store.arms[segment.arm]):
+        return "it does not recombine, so a sweep has no place on it"
+    return f"fewer than {SHORTEST_SEGMENT} SNPs" if len(segment) < SHORTEST_SEGMENT else ""
+
+
+def _fit_groups(
+    store: Store,
+    population: str,
+    groups: Iterable[Group],
+    ploidy: dict[int, np.ndarray],
+    history: History | None,
+    folded: bool,
+    seed: int,
+) -> PopulationFit:
+    fitted, skipped = [], []
+    for group in groups:
+        here = ploidy[max(group.segments, key=len).arm][list(group.samples)]
+        # An arrangement has a history of its own, whatever its population's is.
+        given = None if group.inversion else history
+        result = _fit_group(store, group, here, given, folded, np.random.default_rng(seed))
+        if isinstance(result, FittedGroup):
+            fitted.append(result)
+        else:
+            reason = (
+                result if group.name == "genome" else f"{result} ({group.name}, needing a null of their own)"
+            )
+            skipped += [unscanned(store, segment, reason) for segment in group.segments]
+    fitted.sort(key=lambda group: -group.snps)
+    return PopulationFit(population, len(store.populations[population]), tuple(fitted), tuple(skipped), ())
+
+
+def _fit_group(
+    store: Store,
+    group: Group,
+    ploidy: np.ndarray,
+    history: History | None,
+    folded: bool,
+    rng: np.random.Generator,
+) -> FittedGroup | str:
+    """The fit, or why there is none."""
+    too_few = f"too few samples: a scan needs {FEWEST_HAPLOTYPES} independent haplotypes, and there are"
+    if ploidy.sum() < FEWEST_HAPLOTYPES:
+        return f"{too_few} {ploidy.sum()}"
+    counted = count_sample(store, group.segments, group.samples, _SAMPLED_SITES)
+    summary = summarise_sample(counted, ploidy, folded)
+    if 0 < summary.sampling.haplotypes < FEWEST_HAPLOTYPES:
+        return f"{too_few} {summary.sampling.haplotypes}, given inbreeding and missing calls"
+    stretches = [part.seen(summary.sampling, summary.fewest_called)[0] for part in counted]
+    snps = round(
+        sum(map(len, stretches)) * sum(map(len, group.segments)) / sum(len(c.position) for c in counted)
+    )
+    if snps < FEWEST_SNPS:
+        return f"too few SNPs: a scan needs {FEWEST_SNPS:,} that vary, and there are {snps:,}"
+    if sum(len(stretch) // WINDOW for stretch in stretches) < 4:
+        return f"too few SNPs: a fit needs several contigs with {WINDOW} that vary"
+    if (spacing := np.median(window_spacing(stretches))) > SPARSEST:
+        return (
+            f"SNPs are too sparse: one every {spacing:,.0f} bases, where a scan needs one every {SPARSEST:,}"
+        )
+    if (
+        rarest := np.quantile(np.concatenate([stretch.minor for stretch in stretches]), 0.05)
+    ) > RAREST_NEEDED:
+        return (
+            "there are no rare alleles, as in a cross or behind a strict frequency filter: 95% of the SNPs "
+            f"have a minor allele frequency of {rarest:.2f} or more"
+        )
+    profile = fit_profile(stretches, summary.sampling, summary.damage, history, rng)
+    return FittedGroup(group, profile, summary.inbreeding, summary.fewest_called, snps)

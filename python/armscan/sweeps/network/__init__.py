@@ -1,0 +1,1 @@
+"""The networks: their inputs, their layers, their ONNX files, and running those."""

@@ -1,0 +1,1 @@
+"""Scoring a genome, and turning its peaks into regions with p-values."""

@@ -1,0 +1,146 @@
+"""A population's scores along the genome, and its candidate sweeps with their p-values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscan.core.errors import InputError
+from armscan.core.parallel import forked_map, ordered_map, thread_count
+from armscan.core.progress import tracked
+from armscan.core.snps import Snps
+from armscan.store.reading import Store
+from armscan.sweeps.calibration.null import TEST_POINTS, Null, q_values, window_maxima
+from armscan.sweeps.calibration.recombination import ORDINARY, UNMAPPED, GeneticMap, stratum_of
+from armscan.sweeps.fit.groups import SHORTEST_SEGMENT, Segment
+from armscan.sweeps.fit.observed import count_segment
+from armscan.sweeps.fit.populations import FittedGroup
+from armscan.sweeps.network.features import compact
+from armscan.sweeps.network.model import TRACK_STEP, Model
+from armscan.sweeps.scan.peaks import Peak, find_peaks
+
+# Peaks that a tenth of neutral windows would reach are not listed.
+CANDIDATE_P = 0.1
+# Regions that pass this FDR are left out of the genome's typical scores, or sweeps would raise their own
+# null.
+BULK_FDR = 0.2
+# The log odds at and below which the network finds neutrality at least as likely as a sweep.
+NEUTRAL_SCORE = 0.0
+_DIVERSITY_SNPS = 128
+# Segments with fewer SNPs spend most of their time in Python, so they go to processes and not to threads.
+_SMALL_SEGMENT_SNPS = 50_000
+
+
+@dataclass(frozen=True)
+class ScoredSegment:
+    """Arrays of shape (points,): each score stands for the bases from its start to its end."""
+
+    segment: Segment
+    chrom: str
+    position: np.ndarray  # of the SNP at its centre
+    start: np.ndarray
+    end: np.ndarray
+    score: np.ndarray
+    diversity: np.ndarray  # pairwise differences a callable base
+
+
+@dataclass(frozen=True)
+class ScoredPeak:
+    scored: ScoredSegment
+    peak: Peak
+    p_value: float
+
+
+@dataclass(frozen=True)
+class ScannedGroup:
+    fitted: FittedGroup
+    segments: list[ScoredSegment]
+    candidates: list[ScoredPeak]
+    null: Null  # as adjusted to the group's typical scores
+    maxima: np.ndarray  # (tests,)
+
+
+def segment_snps(store: Store, fitted: FittedGroup, segment: Segment) -> tuple[Snps, np.ndarray]:
+    """The SNPs that the network sees in `segment`, and their positions on the contig."""
+    return count_segment(store, segment, fitted.group.samples).seen(
+        fitted.profile.sampling, fitted.fewest_called
+    )
+
+
+def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | None) -> list[ScoredSegment]:
+    """Every segment in which enough SNPs vary."""
+    segments = fitted.group.segments
+    # Cores take whole segments while there are enough of those, and otherwise chunks of one.
+    across, within = (threads, 1) if len(segments) >= 2 * thread_count(threads) else (1, threads)
+    small = sum(map(len, segments)) < _SMALL_SEGMENT_SNPS * len(segments)
+    # A GPU cannot be used after a fork.
+    spread = forked_map if small and model.device == "cpu" else ordered_map
+
+    def score(segment: Segment) -> ScoredSegment | None:
+        snps, position = segment_snps(store, fitted, segment)
+        if len(snps) < max(SHORTEST_SEGMENT, model.architecture.window):
+            return None
+        track = model.track(compact(snps), fitted.profile.spacing, within)
+        start = position[track.snp - TRACK_STEP // 2]
+        end = np.append(start[1:] - 1, position[-1])
+        # A score says nothing of a gap that it happens to border on.
+        last = position.take(track.snp + TRACK_STEP // 2 - 1, mode="clip")
+        end = np.maximum(np.minimum(end, last + int(20 * fitted.profile.spacing)), start)
+        diversity = _diversity(snps, track.snp, fitted.profile.sampling.haplotypes)
+        return ScoredSegment(
+            segment, store.arms[segment.arm].chrom, position[track.snp], start, end, track.score, diversity
+        )
+
+    scored = list(filter(None, tracked("Scanning", spread(score, segments, across), len(segments))))
+    if not scored:
+        window = model.architecture.window
+        raise InputError(f"The model needs {window} SNPs, and no stretch of {fitted.group.name} has so many.")
+    return scored
+
+
+def _diversity(snps: Snps, centres: np.ndarray, haplotypes: int) -> np.ndarray:
+    total = np.cumsum(2 * snps.frequency * (1 - snps.frequency), dtype=float) * haplotypes / (haplotypes - 1)
+    left, right = ((centres + shift * _DIVERSITY_SNPS // 2).clip(0, len(snps) - 1) for shift in (-1, 1))
+    bases = np.maximum(snps.position[right] - snps.position[left], 1)
+    return ((total[right] - total[left]) / bases).astype(np.float32)
+
+
+def judge_group(
+    fitted: FittedGroup, segments: list[ScoredSegment], nulls: dict[str, Null], genetic_map: GeneticMap
+) -> ScannedGroup:
+    """Give each peak its p-value, under nulls that are adjusted to the group's typical scores."""
+    windows = [window_maxima([scored.score]) for scored in segments]
+    maxima, origins = np.concatenate(windows), np.cumsum([0, *map(len, windows)])
+    rates = [genetic_map.local_rates(s.chrom, s.position) if genetic_map.chroms else None for s in segments]
+    mapped = np.concatenate([rate[~np.isnan(rate)] for rate in rates if rate is not None] or [np.zeros(0)])
+    typical = float(np.median(mapped)) if len(mapped) else np.nan
+    bulk, base = np.ones(len(maxima), bool), nulls[UNMAPPED]
+    # The first round takes every window as neutral, so that a genome whose scores are all high is not called
+    # throughout. It uses their lower quantiles, which sweeps affect least.
+    for upper in (0.55, 0.75, 0.75, 0.75):
+        null = base.held_against(maxima[bulk], upper)
+        # A peak that the network takes for neutral is no sweep, however rare its score is under the null.
+        baseline, floor = null.median, max(float(null.score(CANDIDATE_P)), NEUTRAL_SCORE)
+        candidates, spans = [], []
+        for scored, rate, origin in zip(segments, rates, origins, strict=False):
+            for peak in find_peaks(scored.score, baseline, floor):
+                stratum = UNMAPPED if rate is None else stratum_of(rate[peak.centre], typical)
+                # The adjustment to the genome's typical scores applies under the null of every recombination
+                # rate.
+                score = base.score(null.p_value(peak.score))
+                # The fitted tail for low recombination can cross the ordinary one, so the larger p-value is
+                # used.
+                names = {stratum, stratum if stratum == UNMAPPED else ORDINARY}
+                candidates.append(
+                    ScoredPeak(scored, peak, max(float(nulls[n].p_value(score)) for n in names))
+                )
+                spans.append(origin + np.array(peak.rise) // TEST_POINTS)
+        for (first, last), q in zip(spans, candidate_q_values(candidates, len(maxima)), strict=True):
+            if q <= BULK_FDR:
+                bulk[first : last + 1] = False
+    return ScannedGroup(fitted, segments, candidates, null, maxima)
+
+
+def candidate_q_values(candidates: Sequence[ScoredPeak], tests: int) -> np.ndarray:
+    """A region is one discovery however many windows it covers, so a wide sweep does not loosen the FDR."""
+    return q_values(np.array([candidate.p_value for candidate in candidates]), tests)

@@ -1,0 +1,1 @@
+"""Labelled simulations, and training and testing a network on them."""
