@@ -4,6 +4,8 @@ A smooth dip and a sharp bottleneck give almost one spectrum, but the sharp one 
 that look swept. So the fit charges little for a bottleneck, and takes that explanation where both serve.
 """
 
+from functools import partial
+
 import numpy as np
 
 from armscan.simulation.history import History, spectra
@@ -20,11 +22,14 @@ BOTTLENECK_ENDS, BOTTLENECK_SPAN = (0.006, 0.012, 0.02, 0.032, 0.05, 0.09, 0.15)
 USUAL_STRENGTH = 0.3
 # Linked SNPs are not independent, so no bin of the spectrum is trusted to better than this.
 SPECTRUM_ERROR = 0.02
-_NUDGE = 1e-4
+# The limits of an epoch's log size, and of a bottleneck's strength.
+_BOUNDS = ([-3] * len(EPOCH_STARTS) + [0], 4)
 
 
 def fit_history(observed: np.ndarray, seen_as: np.ndarray) -> History:
     """`observed` is (bins,) SNPs, and `seen_as` (haplotypes - 1, bins) takes true counts to those bins."""
+    from scipy.optimize import least_squares
+
     haplotypes = len(seen_as) + 1
     excess = observed / (History().spectrum(haplotypes) @ seen_as)
     # A frequency filter empties the rarest bins and part of the next, so those are left out of the fit.
@@ -33,24 +38,20 @@ def fit_history(observed: np.ndarray, seen_as: np.ndarray) -> History:
     weight = used / np.sqrt(SPECTRUM_ERROR**2 + 10 / (observed + 1))
 
     def residuals(end: float | None, values: np.ndarray) -> np.ndarray:
-        """A row for each row of `values`."""
+        """`values` are each epoch's log size, and then the bottleneck's strength."""
         misfit = np.log((observed + 0.5) / (spectra(*_epochs(end, values), haplotypes) @ seen_as))
-        misfit -= (misfit @ weight**2 / (weight @ weight))[..., None]
-        logs, strength = values[..., :-1], values[..., -1:]
-        return np.hstack([weight * misfit, np.diff(logs), 0.5 * logs, strength / USUAL_STRENGTH])
+        misfit -= misfit @ weight**2 / (weight @ weight)
+        logs, strength = values[:-1], values[-1]
+        return np.r_[weight * misfit, np.diff(logs), 0.5 * logs, strength / USUAL_STRENGTH]
 
     def solve(end: float | None) -> tuple[float, History]:
-        """Damped Gauss-Newton steps. scipy's solver would take longer to import than all of these do."""
-        values = np.zeros(len(EPOCH_STARTS) + 1)
-        for _ in range(8):
-            errors = residuals(end, values + _NUDGE * np.eye(len(values) + 1, len(values)))
-            here, slopes = errors[-1], (errors[:-1] - errors[-1]).T / _NUDGE
-            if values[-1] == 0 and slopes[:, -1] @ here > 0:
-                slopes[:, -1] = 0
-            values = (values - 0.7 * np.linalg.lstsq(slopes, here)[0].clip(-1, 1)).clip(-3, 4).round(3)
-            values[-1] = max(values[-1], 0)
-        times, sizes = _epochs(end, values)
-        return float(np.sum(residuals(end, values) ** 2)), History(times, tuple(sizes))
+        """The misfit and the history. A fit that does not converge loses to any other."""
+        fit = least_squares(
+            partial(residuals, end), np.zeros(len(EPOCH_STARTS) + 1), bounds=_BOUNDS, method="dogbox"
+        )
+        # Rounding keeps the last digits, which differ between CPUs, out of the simulations.
+        times, sizes = _epochs(end, fit.x.round(3))
+        return (fit.cost, History(times, tuple(sizes))) if fit.success else (np.inf, History())
 
     smooth = solve(None)
     sizes = np.array(smooth[1].sizes)
@@ -65,8 +66,8 @@ def fit_history(observed: np.ndarray, seen_as: np.ndarray) -> History:
 def _epochs(end: float | None, values: np.ndarray) -> tuple[tuple[float, ...], np.ndarray]:
     """Times and sizes, from each epoch's log size and the strength of a bottleneck that ends at `end`."""
     if end is None:
-        return EPOCH_STARTS, np.exp(values[..., :-1])
+        return EPOCH_STARTS, np.exp(values[:-1])
     times = np.sort([*EPOCH_STARTS, end, BOTTLENECK_SPAN * end])
-    rate = np.exp(-values[..., np.searchsorted(EPOCH_STARTS, times, side="right") - 1])
+    rate = np.exp(-values[np.searchsorted(EPOCH_STARTS, times, side="right") - 1])
     during = (times >= end) & (times < BOTTLENECK_SPAN * end)
-    return tuple(times), 1 / (rate + during * values[..., -1:] / (2 * (BOTTLENECK_SPAN - 1) * end))
+    return tuple(times), 1 / (rate + during * values[-1:] / (2 * (BOTTLENECK_SPAN - 1) * end))
