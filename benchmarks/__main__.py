@@ -8,10 +8,11 @@ import argparse
 import subprocess
 import sys
 
-BENCHMARKS = ("startup", "ingest", "inversions", "sweeps", "cores", "interfaces", "wide")
+BENCHMARKS = ("startup", "ingest", "formats", "inversions", "sweeps", "cores", "interfaces", "wide")
 # The options of a whole run, and the benchmarks that take each.
 OPTIONS = {
     **dict.fromkeys(("--repeats", "--work"), BENCHMARKS),
+    "--pcangsd-python": ("formats",),
     **dict.fromkeys(("--rscript", "--asaph"), ("inversions",)),
     **dict.fromkeys(("--raisd", "--faster-nn"), ("sweeps",)),
 }

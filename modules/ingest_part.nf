@@ -5,7 +5,7 @@ process INGEST_PART {
     label 'small'
 
     input:
-    tuple val(index), val(part), val(parts), path(vcf, stageAs: 'input/*')
+    tuple val(index), val(part), val(parts), path(vcf, stageAs: 'input/*'), path(tables, stageAs: 'input/*')
     tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 

@@ -60,3 +60,9 @@ def test_side_files(demo, tmp_path):
 def test_pooled_sequencing(tmp_path):
     with pytest.raises(armscan.InputError, match=r"pooled sequencing.*calling"):
         armscan.ingest(FAULTS / "pool_seq.vcf.gz", tmp_path / "store")
+
+
+@pytest.mark.parametrize("name", ["plink_alleles_1_2", "dosage_only"])
+def test_every_record_of_an_export_is_a_snp(name, tmp_path):
+    summary = read_json(armscan.run(FAULTS / f"{name}.vcf.gz", tmp_path) / "summary.json")
+    assert summary["snps"] == summary["records"]["read"]

@@ -1,8 +1,10 @@
 include { INGEST } from '../modules/ingest'
 include { INGEST_PART } from '../modules/ingest_part'
 include { MERGE } from '../modules/merge'
+include { plinkTables } from './inputs'
 
 // Variant files to one store: in one task, or in one for every `megabytes` of each file.
+// A PLINK file always gets tasks of its own, so that its tables are staged beside it.
 workflow GENOTYPES {
     take:
     inputs
@@ -13,13 +15,13 @@ workflow GENOTYPES {
     main:
     chunk = megabytes * 1000000
     sized = inputs.branch { vcfs ->
-        whole: vcfs.sum { vcf -> vcf.size() } <= chunk
+        whole: vcfs.sum { vcf -> vcf.size() } <= chunk && !vcfs.any { vcf -> plinkTables(vcf) }
         split: true
     }
     planned = sized.split.flatMap { vcfs ->
         vcfs.withIndex().collectMany { vcf, index ->
             def count = Math.max(1, Math.ceil(vcf.size() / chunk) as int)
-            (0..<count).collect { part -> [index, part, count, vcf] }
+            (0..<count).collect { part -> [index, part, count, vcf, plinkTables(vcf)] }
         }
     }
     parts = INGEST_PART(planned, settings.part, code)

@@ -2,7 +2,7 @@
 
 def variantFiles(input) {
     if (!input) {
-        error("Give --input: a VCF or BCF, a quoted glob or a samplesheet. --help lists the parameters.")
+        error("Give --input: a VCF, BCF, PLINK or Beagle file, a quoted glob or a samplesheet. --help lists the parameters.")
     }
     if (input ==~ /(?i).*\.(csv|tsv|txt)/) {
         return samplesheet(existingFile(input))
@@ -11,11 +11,17 @@ def variantFiles(input) {
     if (!isGlob) {
         return [existingFile(input)]
     }
-    def found = files(input).findAll { match -> !(match.name ==~ /.*\.(tbi|csi|gzi|idx)/) }
+    def found = files(input).findAll { match -> !(match.name ==~ /.*\.(tbi|csi|gzi|idx|bim|fam|pvar|psam|log|nosex)/) }
     if (!found) {
         error("--input: no file matches ${input}")
     }
     found.toSorted { match -> match.toString() }.collect { match -> stageable(match) }
+}
+
+// The tables of samples and variants that lie beside a PLINK file. armscan names any that is missing.
+def plinkTables(input) {
+    def suffixes = input.extension in ['bed', 'pgen'] ? ['bim', 'fam', 'pvar', 'psam', 'pvar.zst'] : []
+    suffixes.collect { suffix -> input.resolveSibling("${input.baseName}.${suffix}") }.findAll { table -> table.exists() }
 }
 
 // A table whose column `vcf` names one file a row, from the table's own folder if the path is relative.

@@ -1,4 +1,4 @@
-// Results reach --outdir by the rule and the manifest of python/armscan/outputs.py: only files that
+// Results reach --outdir by the rule and the manifest of python/armscan/core/outputs.py: only files that
 // armscan wrote, and that nobody has edited, are replaced. publishDir can only overwrite all or keep
 // stale results, and --outdir may be a bucket that only Nextflow can reach.
 
@@ -51,7 +51,7 @@ def isThere(path) {
 
 // The files that are checked for before any work.
 def expectedFiles(searching) {
-    def usual = ['call_genes.tsv', 'sweeps.tsv', 'sweeps.bed', 'inversions.tsv', 'karyotypes.tsv', 'inversions.bed', 'summary.json', 'report.html', 'figures/genome.svg', 'figures/genome.png', 'figures/pca.svg', 'figures/pca.png', 'inversions/inversions.json']
+    def usual = ['call_genes.tsv', 'samples.tsv', 'sweeps.tsv', 'sweeps.bed', 'inversions.tsv', 'karyotypes.tsv', 'inversions.bed', 'summary.json', 'report.html', 'figures/genome.svg', 'figures/genome.png', 'figures/pca.svg', 'figures/pca.png', 'inversions/inversions.json']
     searching ? ['search.tsv'] : usual
 }
 

@@ -17,6 +17,7 @@ _LIBRARIES = (
     "onnx",
     "onnxruntime",
     "onnxruntime-gpu",
+    "pgenlib",
     "resvg-py",
     "scipy",
     "stdpopsim",

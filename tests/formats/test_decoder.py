@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -123,7 +124,14 @@ def test_files_of_real_callers_and_the_specification(path, tmp_path):
     if cyvcf2.VCF(str(path)).samples:
         store = any_store([path], tmp_path / "store")
         expected, count = naive_snps(path)
-        assert snps_of(store) == expected
+        # The oracle knows neither records without GT, nor markers that share a position.
+        places = Counter(
+            (r.CHROM, r.POS) for r in cyvcf2.VCF(str(path)) if r.ID for _ in range(2 - ("GT" in r.FORMAT))
+        )
+        found = {
+            place: snp for place, snp in snps_of(store).items() if places[place] < 2 or place in expected
+        }
+        assert found == expected
         assert records_of(store)["read"] == count
 
 

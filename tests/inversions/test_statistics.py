@@ -19,8 +19,9 @@ from armscan.inversions.search.seeds import _score_partners
 from armscan.inversions.statistics.association import anova, correlation_log10_p, squared_correlation
 from armscan.inversions.statistics.axes import principal_components
 from armscan.inversions.statistics.change_points import best_run, fit_ends, sharpness
-from armscan.inversions.statistics.dosage import allele_counts, centred, heterozygosity
+from armscan.inversions.statistics.dosage import allele_counts, centred
 from armscan.inversions.statistics.equilibrium import hardy_weinberg_p
+from armscan.store.calls import heterozygosity
 
 PLOIDIES = [1, 2, 4, [2, 4, 1] * 15]
 
@@ -28,8 +29,9 @@ PLOIDIES = [1, 2, 4, [2, 4, 1] * 15]
 @pytest.mark.parametrize("ploidy", PLOIDIES)
 def test_dosage(ploidy):
     calls = random_calls(np.random.default_rng(1), 20, 45, ploidy=ploidy)
+    mixed, visible = heterozygosity(calls)
     for codes, values, seen, alt, called in zip(
-        calls.tolist(), centred(calls), heterozygosity(calls), *allele_counts(calls), strict=True
+        calls.tolist(), centred(calls), np.where(visible, mixed, np.nan), *allele_counts(calls), strict=True
     ):
         genotypes = [[1] * (code % 16) + [0] * (code // 16 - code % 16) for code in codes]
         assert (alt, called) == (sum(map(sum, genotypes)), sum(map(len, genotypes)))

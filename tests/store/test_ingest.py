@@ -194,7 +194,7 @@ def test_limits_are_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="header is longer than the limit of 256 MB"):
         ingest(path, tmp_path / "store")
     monkeypatch.setattr(reader, "CHUNK_BYTES", 500)
-    monkeypatch.setattr("armscan.formats.vcf.reader.MAX_LINE_BYTES", 2000)
+    monkeypatch.setattr("armscan.formats.text.MAX_LINE_BYTES", 2000)
     path.write_bytes(edited(30, lambda line: b"x" * 9000 + line))
     with pytest.raises(InputError, match="line 30: it is longer than the limit"):
         ingest(path, tmp_path / "store")

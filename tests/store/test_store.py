@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from support import vcfs
 
+import armscan
 from armscan.core.errors import InputError
+from armscan.core.tables import read_table
 from armscan.store import disk
 from armscan.store import reading as store_module
 from armscan.store.arms import MIN_ARM_SNPS, Arm, batches_of
@@ -95,3 +97,24 @@ def test_a_saved_store_of_format_1_opens_whole():
     assert (sites.ref.tobytes(), sites.alt.tobytes()) == (b"A" * 40, b"G" * 40)
     assert store.excluded("chr1").tolist() == [[111, 120], [251, 280]]
     assert store.excluded_before("chr1", sites.position[:4]).tolist() == [0, 10, 40, 40]
+
+
+def test_a_saved_store_of_format_2_opens_whole():
+    """Each call is phased, and has two reads: one of each of its alleles."""
+    store = Store.open(Path(__file__).with_name("saved") / "store-format-2")
+    (arm,), snp = store.arms, np.arange(40)[:, None]
+    copies, phase = (snp + np.arange(5)) % 3, store.phase(arm)
+    assert np.array_equal(store.calls(arm), 32 + copies)
+    assert np.array_equal(phase.order, 2 * (copies == 1))
+    assert np.array_equal(phase.phase_set * (copies == 1), (1 + snp // 10) * (copies == 1))
+    counts = store.counts(arm, range(5))
+    assert store.uses_likelihoods and counts.alt / counts.called == pytest.approx(
+        copies.mean(1) / 2, abs=0.05
+    )
+
+
+def test_a_store_of_format_1_can_be_reported_on(tmp_path):
+    store = Path(__file__).with_name("saved") / "store-format-1"
+    armscan.call_inversions(store, tmp_path / "inversions")
+    results = armscan.write_report(store, tmp_path / "results", inversions=tmp_path / "inversions")
+    assert [row["sample"] for row in read_table(results / "samples.tsv")] == list("abcde")

@@ -52,7 +52,8 @@ def main(count, folder):
     from armscan.core.errors import InputError
     from armscan.core.options import RunOptions
     from armscan.formats.bcf import BcfFile
-    from armscan.formats.vcf.decoder import BadLine, Decoder, padded
+    from armscan.formats.text import BadLine, padded
+    from armscan.formats.vcf.decoder import Decoder
     from armscan.formats.vcf.header import read_header
 
     seeds = []
@@ -74,7 +75,7 @@ def main(count, folder):
         try:
             if trial % 10:
                 text = mutated(text, rng) + b"\n"
-                blocks = [Decoder(header, columns).decode(padded(text), 0, len(text))]
+                blocks = [Decoder(header, columns, RunOptions()).decode(padded(text), 0, len(text))]
             else:
                 bcf.write_bytes(whole[:body] + mutated(whole[body:], rng))
                 blocks = [

@@ -2,6 +2,8 @@
 
 import shutil
 
+import numpy as np
+from support import genotypes
 from support.commands import ROOT, assert_finds_the_inversion, demo_options, tables
 from support.nextflow import Nextflow
 
@@ -37,10 +39,20 @@ def test_awkward_paths_work_and_edited_code_is_run_again(demo, tmp_path):
     assert not list(tmp_path.rglob("ran"))
 
     first = nextflow.rerun()
-    with (package / "tables.py").open("a") as source:
+    with (package / "pipeline.py").open("a") as source:
         source.write("# edited\n")
     assert "differs from this workflow" in nextflow.run(*arguments, "-resume")
     assert nextflow.rerun() == first
+
+
+def test_plink_filesets_are_staged_whole_and_filters_reach_them(nextflow, tmp_path):
+    alleles = genotypes.random_alleles(np.random.default_rng(1), 200, 20, missing=0.1)
+    for name, chrom in (("one.bed", "1"), ("two.pgen", "2")):
+        (tmp_path / "my data").mkdir(exist_ok=True)
+        genotypes.write_plink(tmp_path / "my data" / name, alleles, chroms=chrom)
+    nextflow.run("--input", tmp_path / "my data" / "*", "--only", "inversions", "--max-missing", 0)
+    assert read_json(nextflow.results / "summary.json")["snps"] == 2 * (alleles >= 0).all((1, 2)).sum()
+    assert len(read_table(nextflow.results / "samples.tsv")) == 20
 
 
 def test_text_stays_text_and_bad_input_is_not_retried(nextflow, demo):

@@ -19,7 +19,10 @@ def folder_option(text: str, *names: str) -> Any:
     return Option(*names, metavar="DIR", help=text, exists=True, file_okay=False)
 
 
-Inputs = Annotated[list[Path], Argument(metavar="VCF", help="VCF (plain, gzip or bgzip) or BCF files.")]
+Inputs = Annotated[
+    list[Path],
+    Argument(metavar="FILE", help="Files of genotypes: VCF, BCF, PLINK's .bed or .pgen, or Beagle."),
+]
 Store = Annotated[Path, folder_argument("STORE", "Folder from `armscan ingest`.")]
 Outdir = Annotated[
     Path, Option(metavar="DIR", help="Folder to write. Only armscan's own files are replaced.")

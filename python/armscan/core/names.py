@@ -77,3 +77,7 @@ def match_contigs(names: Iterable[str], ours: Collection[str], source: str | Pat
         f"{source} names no contig of the variant files. It has {some(theirs)}; they have {some(ours)}. "
         "Use files made for one assembly, or rename the contigs."
     )
+
+
+def is_named_x_or_z(chrom: str) -> bool:
+    return bool(re.fullmatch(r"(chr)?_?[XZ][LR]?", chrom, re.IGNORECASE))

@@ -80,6 +80,21 @@ class RunOptions:
         "ingest merge",
         "A FASTA of ancestral alleles. Otherwise INFO/AA, or folded frequencies.",
     )
+    min_depth: int | None = _option(
+        None, int, "N", "ingest part", "Treat calls with fewer reads as missing.", minimum=0
+    )
+    min_gq: int | None = _option(
+        None, int, "N", "ingest part", "Treat calls with a lower GQ as missing.", minimum=0
+    )
+    max_missing: float | None = _option(
+        None,
+        float,
+        "SHARE",
+        "ingest part",
+        "Leave out sites at which a larger share of the samples lack a call.",
+        minimum=0,
+        maximum=1,
+    )
     genes: File | None = _option(
         None, Path, "GFF3/GTF", "report", "Name the genes of this GFF3 or GTF at each call."
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from armscan.core.errors import InputError
 from armscan.formats.files import open_bytes
-from armscan.formats.vcf.header import MAX_LINE_BYTES
+from armscan.formats.reader import MAX_LINE_BYTES
 
 # The region of the FAST-NN paper's experiments. ms itself gives positions only as shares of a region.
 DEFAULT_LENGTH = 100_000

@@ -38,12 +38,20 @@ class Stretch:
 
 
 class Genome:
-    """Reads SNPs by their index in the whole store. Index arrays are sorted."""
+    """Reads SNPs by their index in the whole store. Index arrays are sorted.
+
+    Its samples are the store's, with one for each set of duplicates. Its calls are expected calls where the
+    cohort's genotypes are uncertain.
+    """
 
     def __init__(self, store: Store, seed: int) -> None:
         self.store, self.seed = store, seed
         self.arms: Sequence[Arm] = store.arms
-        self.samples = len(store.samples)
+        # The store's number of each of our samples, and ours of each of the store's.
+        self.distinct, self.column = np.unique(
+            store.traits.representatives(len(store.samples)), return_inverse=True
+        )
+        self.samples = len(self.distinct)
         self.offsets = np.cumsum([0, *(arm.snps for arm in self.arms)])
         self.snps = int(self.offsets[-1])
         self.panel_samples = np.sort(self.random().permutation(self.samples)[:PANEL_SAMPLES])
@@ -90,14 +98,21 @@ class Genome:
         """Calls of every sample, a block of SNPs at a time."""
         size = 4 * block_rows(self.samples)
         for first in range(0, len(index), size):
-            yield self.store.calls_at(index[first : first + size])
+            yield self._of_distinct(self.store.calls_at(index[first : first + size], expected=True))
+
+    def run(self, arm: int, rows: range) -> np.ndarray:
+        """Calls at neighbouring rows of an arm."""
+        return self._of_distinct(self.store.calls(self.arms[arm], rows.start, rows.stop, expected=True))
+
+    def _of_distinct(self, calls: np.ndarray) -> np.ndarray:
+        return calls if calls.shape[1] == self.samples else calls.take(self.distinct, axis=1)
 
     def calls(self, index: np.ndarray) -> np.ndarray:
-        """uint8 (snps, samples)."""
+        """(snps, samples)."""
         return np.concatenate([np.empty((0, self.samples), np.uint8), *self.blocks(index)])
 
     def panel_calls(self, index: np.ndarray) -> np.ndarray:
-        """uint8 (snps, panel samples)."""
+        """(snps, panel samples)."""
         blocks = self.blocks(index)
         if self.samples > PANEL_SAMPLES:
             blocks = (np.take(block, self.panel_samples, axis=1) for block in blocks)

@@ -11,11 +11,12 @@ from armscan.inversions.genome import Genome
 from armscan.inversions.genotyping.ends import Piece
 from armscan.inversions.search.background import COMMON_FREQUENCY, Background
 from armscan.inversions.statistics.axes import principal_components
-from armscan.inversions.statistics.dosage import centred, evenly, heterozygosity, is_informative, unit
+from armscan.inversions.statistics.dosage import centred, evenly, is_informative, unit
 from armscan.inversions.statistics.equilibrium import hardy_weinberg_p, karyotype_counts, main_counts
 from armscan.inversions.verdict.evidence import INTERVAL_SNPS
 from armscan.inversions.verdict.linkage import r2_matrix, within_groups
 from armscan.inversions.verdict.rules import Finding
+from armscan.store.calls import heterozygosity
 
 COLUMNS = (
     *("id", "chrom", "start", "end", "verdict", "frequency", "event", "arm"),
@@ -57,7 +58,10 @@ def write_findings(folder: Path, genome: Genome, findings: Sequence[Finding]) ->
             for row in rows
             for found in [row.finding.evidence.event.karyotypes]
             for name, copies, confidence in zip(
-                names, found.copies.tolist(), found.confidence.tolist(), strict=True
+                names,
+                found.copies[genome.column].tolist(),
+                found.confidence[genome.column].tolist(),
+                strict=True,
             )
         ),
     )
@@ -67,7 +71,7 @@ def write_findings(folder: Path, genome: Genome, findings: Sequence[Finding]) ->
         (
             (row.id, name, *values)
             for row in rows
-            for name, values in zip(names, _coordinates(row).round(4).tolist(), strict=True)
+            for name, values in zip(names, _coordinates(row)[genome.column].round(4).tolist(), strict=True)
         ),
     )
     write_table(
@@ -98,7 +102,7 @@ def write_genome_pca(folder: Path, genome: Genome, background: Background) -> np
         ("sample", "population", *(f"pc{number + 1}" for number in range(len(found.variance)))),
         (
             (store.samples[n], population.get(n), *scores)
-            for n, scores in enumerate(found.scores.round(4).tolist())
+            for n, scores in enumerate(found.scores[genome.column].round(4).tolist())
         ),
     )
     return found.variance
@@ -135,10 +139,7 @@ def _interval(genome: Genome, finding: Finding) -> _Interval:
     found = principal_components(lambda: map(centred, blocks), genome.samples, 2, genome.seed).scores
     components = np.full((genome.samples, 2), np.nan)
     components[:, : found.shape[1]] = found * np.where(unit(event.karyotypes.share) @ found < -1, -1, 1)
-    total, count = np.zeros((2, genome.samples))
-    for block in map(heterozygosity, blocks):
-        total += np.nansum(block, axis=0)
-        count += np.isfinite(block).sum(0)
+    total, count = np.sum([np.sum(heterozygosity(block), axis=1, dtype=float) for block in blocks], axis=0)
     return _Interval(components, total / np.where(count, count, np.nan))
 
 
@@ -174,6 +175,7 @@ def _summary(genome: Genome, row: _Row) -> tuple[object, ...]:
 def _frequencies(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
     karyotypes = row.finding.evidence.event.karyotypes
     for name, members in genome.store.populations.items():
+        members = np.unique(genome.column[members])
         called = members[karyotypes.copies[members] >= 0]
         copies, ploidy = karyotypes.copies[called], karyotypes.ploidy[called]
         frequency = copies.sum() / ploidy.sum() if len(called) else np.nan
@@ -190,10 +192,8 @@ def _frequencies(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
 
 def _tags(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
     piece, arm = row.piece, genome.arms[row.piece.arm]
-    sites, calls = (
-        genome.store.sites_at(piece.first + row.best),
-        genome.store.calls_at(piece.first + row.best),
-    )
+    sites, order = genome.store.sites_at(piece.first + row.best), np.argsort(row.best)
+    calls = genome.calls(piece.first + row.best[order])[np.argsort(order)]
     follows = centred(calls) @ unit(row.finding.evidence.event.karyotypes.share) > 0
     for site, r2 in enumerate(piece.r2[row.best].tolist()):
         ref, alt = chr(sites.ref[site]), chr(sites.alt[site])

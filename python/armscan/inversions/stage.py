@@ -143,7 +143,11 @@ def _asaph(folder: Path, genome: Genome, arm: Arm, options: AsaphOptions) -> lis
     if scan.interval is None:
         return []
     stretch = Stretch(arm.index, *scan.interval)
-    return [asaph_candidate(genome, stretch, options.window, scan.components[:, options.component - 1])]
+    return [
+        asaph_candidate(
+            genome, stretch, options.window, scan.components[genome.distinct, options.component - 1]
+        )
+    ]
 
 
 def _conclude(
@@ -210,8 +214,8 @@ def _warnings(genome: Genome, skipped: dict[int, str]) -> list[str]:
     warnings = []
     if genome.samples < MIN_SAMPLES:
         warnings.append(
-            f"With {genome.samples} samples, inversions are easily missed: each needs {MIN_CARRIERS} "
-            f"carriers, and the method is validated from {MIN_SAMPLES} samples up."
+            f"With {genome.samples} distinct samples, inversions are easily missed: each needs "
+            f"{MIN_CARRIERS} carriers, and the method is validated from {MIN_SAMPLES} samples up."
         )
     share = sum(genome.arms[arm].snps for arm in skipped) / max(genome.snps, 1)
     if share > 0.5:

@@ -20,6 +20,7 @@ from armscan.report.figures.overview import Overview
 from armscan.report.figures.svg import sheet
 from armscan.report.figures.sweeps import sweep_figures
 from armscan.report.results import InversionRow, Results, SweepCall, number
+from armscan.report.samples import SampleRow
 from armscan.report.summary import inversion_events
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -31,7 +32,7 @@ _FILED_CALLS = 10
 _ROUND = 100
 
 
-def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
+def write_page(results: Results, summary: dict[str, Any], samples: list[SampleRow], folder: Path) -> None:
     figures = folder / "figures"
     figures.mkdir()
     overview = Overview(results)
@@ -56,6 +57,7 @@ def write_page(results: Results, summary: dict[str, Any], folder: Path) -> None:
             results=results,
             summary=summary,
             sweeps=sweeps,
+            samples=sorted(samples, key=lambda row: (not row.note, not row.relationship))[:_MOST_ROWS],
             candidates=candidates,
             searched=len(summary["arms_not_scanned"]) < len(results.store.arms),
             events=len(inversion_events(results)),

@@ -11,12 +11,13 @@ from armscan.formats.side_files.genes import Annotation, read_genes
 from armscan.report import exports
 from armscan.report.page import write_page
 from armscan.report.results import load_results
+from armscan.report.samples import sample_rows, write_samples
 from armscan.report.summary import summarise
 from armscan.store.reading import Store
 
 RESULT_FILES = (
     *("sweeps.tsv", "sweeps.bed", "inversions.tsv", "karyotypes.tsv", "inversions.bed"),
-    *("call_genes.tsv", "summary.json", "report.html"),
+    *("call_genes.tsv", "samples.tsv", "summary.json", "report.html"),
     *("figures/genome.svg", "figures/genome.png", "figures/pca.svg", "figures/pca.png"),
     "inversions/inversions.json",
 )
@@ -57,5 +58,7 @@ def write_report(
             exports.write_genes(results, folder)
         summary = summarise(results, options or {})
         write_json(folder / "summary.json", summary)
-        write_page(results, summary, folder)
+        samples = sample_rows(results)
+        write_samples(samples, folder)
+        write_page(results, summary, samples, folder)
     return Path(outdir)

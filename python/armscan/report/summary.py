@@ -20,6 +20,8 @@ def summarise(results: Results, options: dict[str, Any]) -> dict[str, Any]:
         "samples": len(results.store.samples),
         "populations": {name: len(members) for name, members in results.store.populations.items()},
         "polarised": results.store.polarised,
+        "genotypes": results.ingest.get("genotypes", "calls"),
+        "phase": results.ingest.get("phase", "unphased"),
         "calls": {
             "sweeps": len(results.sweeps) if results.has_sweeps else None,
             "inversions": len(inversion_events(results)) if results.has_inversions else None,

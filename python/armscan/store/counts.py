@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armscan.store.calls import alleles_called, alt_copies
+from armscan.store.calls import alleles_called, alt_copies, heterozygosity, weight_of
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,14 @@ class Counts:
     @classmethod
     def of(cls, calls: np.ndarray) -> "Counts":
         alt, called = alt_copies(calls), alleles_called(calls)
-        return cls(alt.sum(1, dtype=int), called.sum(1, dtype=int), ((alt > 0) & (alt < called)).sum(1))
+        copies, alleles = alt.sum(1, dtype=float), called.sum(1, dtype=float)
+        if calls.dtype == np.uint8:
+            return cls(copies, alleles, ((alt > 0) & (alt < called)).sum(1))
+        seen, visible = heterozygosity(calls)
+        if visible.any():
+            return cls(copies, alleles, seen.sum(1) * weight_of(calls).sum() / visible.sum())
+        # Single reads cannot show heterozygotes, so random mating is assumed.
+        return cls(copies, alleles, copies * (alleles - copies) / np.maximum(alleles - 1, 1))
 
 
 def inbreeding(groups: Iterable[tuple[Counts, np.ndarray]], rarest: float = 0) -> float:
@@ -38,6 +45,6 @@ def inbreeding(groups: Iterable[tuple[Counts, np.ndarray]], rarest: float = 0) -
             for copies, samples in enumerate(np.bincount(ploidy))
             if copies > 1
         )
-        observed += int(counts.heterozygous[used].sum())
+        observed += float(counts.heterozygous[used].sum())
         expected += float(np.sum(if_all_called * called / max(1, ploidy.sum()) * called / (called - 1)))
     return 1 - observed / expected if expected else np.nan

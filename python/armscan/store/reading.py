@@ -1,10 +1,10 @@
 """The genotype store: sorted biallelic SNPs and their calls, read a few megabytes at a time.
 
-store.json     samples, populations, contigs and arms
+store.json     samples, populations, contigs, arms, and the samples' traits
 sites.bin      a SITE for each SNP, arm after arm
 calls.bin      rows of calls, as `packing` describes, in the order of the input; some belong to no site
 excluded.npy   masked and uncallable stretches, as genome keys
-ingest.json    what was kept and left out, for the report
+ingest.json    what was kept and left out, and each sample's statistics, for the report
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,11 +22,20 @@ from armscan.core.provenance import digest_of_files
 from armscan.core.tables import read_document
 from armscan.store import packing
 from armscan.store.arms import Arm, batches_of
-from armscan.store.calls import MAX_PLOIDY
+from armscan.store.calls import (
+    MAX_PLOIDY,
+    as_expected,
+    as_haploid,
+)
 from armscan.store.counts import Counts
 from armscan.store.disk import read_items, read_ranges, search_items
+from armscan.store.likelihoods import count_expected, expect_rows
+from armscan.store.phase import Phase, count_phased, unpack_phase
+from armscan.store.traits import SampleTraits
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Format 1 lacks only what format 2 adds: phase, likelihoods and what is known of the samples.
+_READABLE = (1, 2)
 SITE = np.dtype(
     [
         ("position", "<i8"),
@@ -54,23 +63,25 @@ class Sites:
     ancestral: np.ndarray  # int8: 0 REF, 1 ALT, -1 unknown
 
 
-def read_description(folder: Path, name: str, readable: int) -> dict[str, Any]:
+def read_description(folder: Path, name: str, readable: Sequence[int]) -> dict[str, Any]:
     """The JSON file that describes a store or a part, if it has the format that this version reads."""
     description = read_document(folder, name, "ingest")
-    if (version := description.pop("format", None)) != readable:
+    if (version := description.pop("format", None)) not in readable:
         raise InputError(
-            f"{folder} has format {version}, and this armscan reads format {readable}. Run armscan ingest "
-            "again."
+            f"{folder} has format {version}, and this armscan reads format {readable[-1]}. Run armscan "
+            "ingest again."
         )
     return description
 
 
-def read_calls(path: Path, rows: np.ndarray, samples: int, spare: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """The words of ROWs or SITEs, with room for `spare` more, and each one's offset among them."""
+def read_rows(
+    path: Path, rows: np.ndarray, lengths: np.ndarray, spare: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first `lengths` words of ROWs or SITEs, with room for `spare` more, and each one's offset among
+    them.
+    """
     gap = min(_GAP_BYTES, _GAP_BYTES * _TAKEN_ROWS // max(1, len(rows))) // WORD.itemsize
-    return read_ranges(
-        path, WORD, rows["offset"].copy(), packing.row_words(rows["layout"], samples), gap, spare
-    )
+    return read_ranges(path, WORD, rows["offset"].copy(), lengths, gap, spare)
 
 
 def _as_sites(sites: np.ndarray) -> Sites:
@@ -80,7 +91,7 @@ def _as_sites(sites: np.ndarray) -> Sites:
 class Store:
     """A store's folder, opened for reading. Threads may share one.
 
-    A call is one uint8, which the functions of `armscan.store.calls` take apart.
+    `armscan.store.calls` describes hard and expected calls, and has the functions that take them apart.
     """
 
     def __init__(self, path: Path, description: dict[str, Any]) -> None:
@@ -92,6 +103,8 @@ class Store:
         self.arms = tuple(
             Arm(index, *row) for index, row in enumerate(zip(*description["arms"], strict=True))
         )
+        self.uses_likelihoods: bool = description.get("uses_likelihoods", False)
+        self.traits = SampleTraits(**description.get("traits", {}))
         self.batches = batches_of(self.arms)
         self.snps = sum(arm.snps for arm in self.arms)
         self._identity: str | None = description.get("identity")
@@ -101,7 +114,7 @@ class Store:
     def open(path: "str | Path | Store") -> "Store":
         if isinstance(path, Store):
             return path
-        return Store(Path(path), read_description(Path(path), "store.json", FORMAT_VERSION))
+        return Store(Path(path), read_description(Path(path), "store.json", _READABLE))
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -135,20 +148,31 @@ class Store:
             arms = np.repeat(np.arange(len(self.arms)), np.diff(np.clip(self._first_site, first, stop)))
             yield arms, read_items(self.path / "sites.bin", SITE, first, stop)["position"]
 
-    def calls(self, arm: Arm, first: int = 0, stop: int | None = None) -> np.ndarray:
-        """(snps, samples) calls."""
-        sites = self._sites(arm, first, stop)
-        codes = packing.code_buffer(len(sites) * len(self.samples))
-        packing.unpack_rows(*self._words(sites), len(self.samples), codes)
-        return self._matrix(codes, len(sites))
+    def calls(
+        self, arm: Arm, first: int = 0, stop: int | None = None, *, expected: bool = False
+    ) -> np.ndarray:
+        """(snps, samples) hard calls.
 
-    def calls_at(self, index: np.ndarray) -> np.ndarray:
-        """(snps, samples) calls of the SNPs at `index`, which counts from the first arm's first."""
-        samples = len(self.samples)
-        codes = packing.code_buffer(len(index) * samples)
-        for chunk, sites in enumerate(self._sites_at(index)):
-            packing.unpack_rows(*self._words(sites), samples, codes[chunk * _TAKEN_ROWS * samples :])
-        return self._matrix(codes, len(index))
+        With `expected`, they are expected calls if the cohort's are uncertain.
+        """
+        return self._calls(self._sites(arm, first, stop), np.array(arm.index), expected)
+
+    def calls_at(self, index: np.ndarray, *, expected: bool = False) -> np.ndarray:
+        """The same for the SNPs at `index`, which counts from the first arm's first."""
+        sites = np.concatenate([np.empty(0, SITE), *self._sites_at(index)])
+        arms = np.searchsorted(self._first_site, index, "right") - 1 if self.traits.haploid else index
+        return self._calls(sites, arms, expected)
+
+    def phase(self, arm: Arm, first: int = 0, stop: int | None = None) -> Phase:
+        sites, samples = self._sites(arm, first, stop), len(self.samples)
+        lengths = packing.phase_sets_start(sites["layout"].astype(int), samples)
+        rows = self._words(sites, lengths)
+        if (with_sets := sites["layout"] & packing.PHASE_SETS != 0).any():
+            count_phased(*rows, samples, phased := np.zeros(len(sites), int))
+            rows = self._words(sites, lengths + with_sets * ((phased + 1) // 2))
+        phase = Phase(np.zeros((len(sites), samples), np.uint8), np.zeros((len(sites), samples), np.uint32))
+        unpack_phase(*rows, phase.order, phase.phase_set)
+        return phase
 
     def blocks(self, arm: Arm, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
         """Yield (first row, calls), a few megabytes at a time."""
@@ -158,14 +182,20 @@ class Store:
     def counts(
         self, arm: Arm, samples: np.ndarray | Sequence[int], first: int = 0, stop: int | None = None
     ) -> Counts:
-        """Allele counts among the distinct sample indices `samples`."""
-        chosen = np.zeros(-(-len(self.samples) // 64) * 64, bool)
-        chosen[: len(self.samples)][np.asarray(samples, np.int64)] = True
-        indices, bits = np.flatnonzero(chosen), np.packbits(chosen, bitorder="little").view(WORD)
-        pieces = [np.empty((3, 0), np.int32)]
+        """Allele counts among the distinct sample indices `samples`.
+
+        From likelihoods, `called` is the number of alleles that would tell as much as the reads do, and `alt`
+        is that times the frequency of highest likelihood. Neither is then a whole number.
+        """
+        indices = np.unique(np.asarray(samples, np.int64))
+        bits, haploid = self._bits(indices), self._bits(self._single_allele(arm))
+        pieces, room = [np.empty((3, 0), np.int32)], np.empty((7, len(indices)), np.float32)
         for low, high in self._steps(arm, first, stop):
-            pieces.append(np.empty((3, high - low), np.int32))
-            packing.count_rows(*self._words(self._sites(arm, low, high)), indices, bits, pieces[-1])
+            rows, counts = self._words(self._sites(arm, low, high)), np.empty((3, high - low), np.int32)
+            packing.count_rows(*rows, indices, bits, haploid, counts)
+            if self.uses_likelihoods:
+                count_expected(*rows, len(self.samples), indices, room, counts := counts.astype(np.float32))
+            pieces.append(counts)
         return Counts(*np.concatenate(pieces, axis=1))
 
     def ploidy(self, arm: Arm) -> np.ndarray:
@@ -174,6 +204,8 @@ class Store:
         for low, high in self._steps(arm, 0, None):
             packing.tally_ploidy(*self._words(self._sites(arm, low, high)), tally)
         commonest = MAX_PLOIDY - tally[:0:-1].argmax(axis=0)
+        single = self._single_allele(arm)
+        commonest[single] = np.minimum(commonest[single], 1)
         return np.where(tally[0] < arm.snps, commonest, 0).astype(np.uint8)
 
     def excluded(self, chrom: str) -> np.ndarray:
@@ -226,9 +258,40 @@ class Store:
             around, places = read_ranges(self.path / "sites.bin", SITE, wanted, np.ones_like(wanted), gap)
             yield around.take(places)
 
-    def _words(self, sites: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The sites' words, with each row's offset and layout."""
-        return *read_calls(self.path / "calls.bin", sites, len(self.samples)), sites["layout"].copy()
+    def _words(
+        self, sites: np.ndarray, lengths: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The sites' words, with each row's offset and layout.
 
-    def _matrix(self, codes: np.ndarray, rows: int) -> np.ndarray:
-        return codes[: rows * len(self.samples)].reshape(rows, len(self.samples))
+        By default they end with any likelihoods in use.
+        """
+        layouts = sites["layout"].copy()
+        if lengths is None:
+            length_of = packing.phase_start if self.uses_likelihoods else packing.call_words
+            lengths = length_of(layouts.astype(int), len(self.samples))
+        return *read_rows(self.path / "calls.bin", sites, lengths), layouts
+
+    def _calls(self, sites: np.ndarray, arms: np.ndarray, expected: bool) -> np.ndarray:
+        """`arms` is the index of the sites' arm, or of each one's."""
+        samples, rows = len(self.samples), self._words(sites)
+        codes = packing.code_buffer(len(sites) * samples)
+        packing.unpack_rows(*rows, samples, codes)
+        calls = codes[: len(sites) * samples].reshape(len(sites), samples)
+        for arm in np.unique(arms).tolist() if self.traits.haploid else ():
+            if haploid := self.traits.haploid.get(self.arms[arm].chrom):
+                cells = np.ix_(np.broadcast_to(arms == arm, len(sites)), np.array(haploid))
+                calls[cells] = as_haploid(calls[cells])
+        if expected and (self.uses_likelihoods or self.traits.one_read):
+            calls = as_expected(calls, np.array(self.traits.one_read, int))
+            if self.uses_likelihoods:
+                expect_rows(*rows, np.arange(samples), np.empty((7, samples), np.float32), calls)
+        return calls
+
+    def _single_allele(self, arm: Arm) -> np.ndarray:
+        """The samples whose calls on this arm hold one allele, however they were written."""
+        return np.array([*self.traits.one_read, *self.traits.haploid.get(arm.chrom, ())], int)
+
+    def _bits(self, samples: np.ndarray) -> np.ndarray:
+        chosen = np.zeros(-(-len(self.samples) // 64) * 64, bool)
+        chosen[samples] = True
+        return np.packbits(chosen, bitorder="little").view(WORD)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from armscan.core.errors import InputError
 from armscan.core.names import some
+from armscan.formats.reader import MAX_SAMPLES
 from armscan.formats.side_files.delimited import (
     Line,
     TableKind,
@@ -18,7 +19,6 @@ from armscan.formats.side_files.delimited import (
     read_table_lines,
     require_utf8,
 )
-from armscan.formats.vcf.header import MAX_SAMPLES
 
 # Headings in order of preference, as `heading` gives them.
 _SAMPLE = (

@@ -6,40 +6,40 @@ import numpy as np
 
 from armscan.core.intervals import MAX_POSITION
 from armscan.core.kernels import bare_kernel, integer
+from armscan.core.options import RunOptions
 from armscan.core.simd import LANES, four_bytes, lowest_bit, matches
-from armscan.formats import rows
-from armscan.formats.records import Block
-from armscan.formats.rows import FORMAT_KEYS, GT, MAX_ALLELES, BlockBuilder, FixedFields, Output, Record
+from armscan.formats import record as room
+from armscan.formats.blocks import Block
+from armscan.formats.numbers import whole_number
+from armscan.formats.record import (
+    FORMAT_KEYS,
+    GT,
+    MAX_ALLELES,
+    NO_VALUES,
+    BlockBuilder,
+    FixedFields,
+    Output,
+    Record,
+)
+from armscan.formats.rows import add_record
+from armscan.formats.text import PADDING, BadLine, padded
+from armscan.formats.uncertainty import filter_calls, wants_total
 from armscan.formats.vcf import fields as vcf
 from armscan.formats.vcf.fields import CHROM, FILTER, FIRST_SAMPLE, FORMAT, INFO, NEWLINE, POS, RETURN, SPACE
 from armscan.formats.vcf.header import Header
 from armscan.store.calls import MAX_PLOIDY
 from armscan.store.packing import code_buffer
 
-PADDING = 2 * LANES
-_PASS, _COLUMN_LINE, _HASH = vcf.word(b"PASS"), vcf.word(b"#CHR"), ord("#")
+_COLUMN_LINE, _HASH = vcf.word(b"#CHR"), ord("#")
 _COLUMNS, _POSITION, _CALL, _SECOND_HEADER, _ALLELES, _INDENTED = range(1, 7)
-
-
-class BadLine(Exception):
-    """A line that is not VCF. `line` counts from 0 within the decoded text."""
-
-    def __init__(self, line: int, cause: str) -> None:
-        super().__init__(cause)
-        self.line = line
-
-
-def padded(text: bytes) -> np.ndarray:
-    """`text` as the decoder takes it."""
-    return np.frombuffer(bytearray(text) + bytes(PADDING), np.uint8)
 
 
 class Decoder(threading.local):
     """Decodes one file's samples in `columns` (int64), in that order. Threads may share one."""
 
-    def __init__(self, header: Header, columns: np.ndarray) -> None:
+    def __init__(self, header: Header, columns: np.ndarray, chosen: RunOptions) -> None:
         width = len(header.samples)
-        self._header, self._columns, self._builder = header, columns, BlockBuilder(len(columns))
+        self._header, self._columns, self._builder = header, columns, BlockBuilder(len(columns), chosen)
         self._setting = (
             padded(header.column_line)[:-PADDING],
             columns,
@@ -47,23 +47,26 @@ class Decoder(threading.local):
             np.empty(FIRST_SAMPLE + width + 3, np.int64),
             np.empty(len(FORMAT_KEYS), np.int64),
             code_buffer(width),
+            code_buffer(width),
         )
 
     def decode(self, text: np.ndarray, start: int, stop: int) -> Block:
         """Decode the whole lines in `text[start:stop]`. `text` is uint8, with PADDING bytes after `stop`."""
         most_records = (stop - start) // (FIRST_SAMPLE + len(self._header.samples)) + 1
         fault = self._builder.fill(
-            most_records, lambda *room: _decode_lines(text, start, stop, *self._setting, *room)
+            most_records, lambda *arrays: _decode_lines(text, start, stop, *self._setting, *arrays)
         )
         if fault:
-            lines, at, sample = self._builder.output.counts[[rows.LINES, rows.AT, rows.SAMPLE]].tolist()
+            lines, at, sample = self._builder.output.counts[[room.LINES, room.AT, room.SAMPLE]].tolist()
             line = text[at:stop].tobytes().partition(b"\n")[0].rstrip(b"\r").decode(errors="replace")
             raise BadLine(lines, _explain(fault, line, self._header, self._columns[sample]))
-        return self._builder.block(lambda first, last: text[first:last].tobytes().decode(errors="replace"))
+        return self._builder.block_of_text(text)
 
 
 def _explain(fault: int, line: str, header: Header, column: int) -> str:
     values = line.split("\t")
+    if fault == room.BAD_DOSAGE:
+        return room.BAD_DOSAGE_CAUSE
     if fault == _COLUMNS:
         return (
             f"it has {len(values)} tab-separated columns, and the header has "
@@ -98,13 +101,14 @@ def _decode_lines(
     starts: np.ndarray,
     places: np.ndarray,
     file_codes: np.ndarray,
+    file_order: np.ndarray,
     record: Record,
     output: Output,
 ) -> int:
-    counts, names, width = output.counts, output.contigs, len(starts) - FIRST_SAMPLE - 3
+    counts, width = output.counts, len(starts) - FIRST_SAMPLE - 3
     wanted = FIRST_SAMPLE + width
     while at < stop:
-        counts[rows.AT] = at
+        counts[room.AT] = at
         if text[at] == _HASH or text[at] <= SPACE:
             start = at
             while not matches(text, at, NEWLINE):
@@ -119,30 +123,42 @@ def _decode_lines(
                         return _SECOND_HEADER
                 if text[start + len(column_line)] > SPACE:
                     return _SECOND_HEADER
-            counts[rows.LINES] += 1
+            counts[room.LINES] += 1
             continue
 
         starts[0] = at
         found, at = vcf.split_fields(text, starts, integer(0), integer(FIRST_SAMPLE))
         if at:
             return _COLUMNS
-        position, end = vcf.whole_number(text, starts[POS])
+        position, end = whole_number(text, starts[POS])
         if position < 0 or end != starts[POS + 1] - 1:
             return _POSITION
-        alleles = vcf.find_alleles(text, starts, record.letters)
+        alleles = vcf.find_alleles(
+            text, starts[vcf.REF], starts[vcf.ALT] - 1, starts[vcf.ALT], starts[vcf.QUAL] - 1, record.letters
+        )
         if alleles > MAX_ALLELES:
             return _ALLELES
         keys = vcf.read_format(text, starts[FORMAT], starts[FIRST_SAMPLE] - 1, places)
-        length = starts[INFO] - 1 - starts[FILTER]
-        passed = length == 0 or (length == 1 and text[starts[FILTER]] == vcf.DOT)
-        passed |= length == 4 and four_bytes(text, starts[FILTER]) == _PASS
+        passed, marker = (
+            vcf.passes(text, starts[FILTER], starts[INFO] - 1),
+            room.marker_of(text, starts[vcf.ID], starts[vcf.REF] - 1),
+        )
+        ancestral, ancestral_stop, block_end, depth = vcf.read_info(text, starts[INFO], starts[FORMAT] - 1)
+        fixed = FixedFields(
+            position, marker, alleles, passed, keys, ancestral, ancestral_stop, block_end, depth
+        )
+        values = NO_VALUES
 
         end = starts[FIRST_SAMPLE] + 4 * width - 1
         plain = keys == 1 << GT and starts[FIRST_SAMPLE] == starts[FORMAT] + 3 and alleles == 2 and end < stop
         if plain:
             at = end + 1 + (text[end] == RETURN)
             plain = text[at - 1] == NEWLINE and vcf.read_plain_calls(
-                text, starts[FIRST_SAMPLE], width, record.codes if in_order else file_codes
+                text,
+                starts[FIRST_SAMPLE],
+                width,
+                record.codes if in_order else file_codes,
+                record.order if in_order else file_order,
             )
         if not plain:
             found, at = vcf.split_fields(text, starts, found, wanted + 1)
@@ -150,27 +166,24 @@ def _decode_lines(
             if at == 0 or not (found == wanted or trailing_tab):
                 return _COLUMNS
             if passed and keys & 1 << GT:
-                counts[rows.SAMPLE] = vcf.read_calls(text, starts, columns, places[GT], alleles, record)
-                if counts[rows.SAMPLE] >= 0:
+                counts[room.SAMPLE] = vcf.read_calls(text, starts, columns, places[GT], alleles, record)
+                if counts[room.SAMPLE] >= 0:
                     return _CALL
+            if passed:
                 for key in range(len(places)):
-                    if rows.wants_total(keys, key):
+                    if wants_total(keys, key, record):
                         vcf.read_totals(text, starts, columns, places[key], record.totals[key])
+                values = filter_calls(text, fixed, record)
+                if values != NO_VALUES:
+                    vcf.read_values(text, starts, columns, places[values], record)
         elif not in_order:
             for sample in range(len(columns)):
                 record.codes[sample] = file_codes[np.uint64(columns[sample])]
+                record.order[sample] = file_order[np.uint64(columns[sample])]
 
-        contig, length = counts[rows.CONTIGS] - 1, starts[POS] - 1 - starts[CHROM]
-        same = contig >= 0 and names[contig, 1] - names[contig, 0] == length
-        for k in range(length if same else 0):
-            same &= text[names[contig, 0] + k] == text[starts[CHROM] + k]
-        if not same:
-            names[contig + 1, 0], names[contig + 1, 1] = starts[CHROM], starts[POS] - 1
-            counts[rows.CONTIGS] += 1
-
-        ancestral, ancestral_stop, block_end, depth = vcf.read_info(text, starts[INFO], starts[FORMAT] - 1)
-        fixed = FixedFields(position, alleles, passed, keys, ancestral, ancestral_stop, block_end, depth)
-        if not rows.add_record(text, fixed, record, output):
-            return rows.OUT_OF_ROOM
-        counts[rows.LINES] += 1
-    return rows.DONE
+        room.continue_contig(text, starts[CHROM], starts[POS] - 1, output)
+        outcome = add_record(text, fixed, values, record, output)
+        if outcome != room.DONE:
+            return outcome
+        counts[room.LINES] += 1
+    return room.DONE

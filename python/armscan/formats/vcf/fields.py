@@ -6,11 +6,12 @@ field k begins, and `starts[k + 1] - 1` where it ends.
 
 import numpy as np
 
-from armscan.core.intervals import MAX_POSITION
 from armscan.core.kernels import bare_kernel, inlined_kernel, integer
 from armscan.core.simd import LANES, four_bytes, lowest_bit, matches
-from armscan.formats.rows import FORMAT_KEYS, Record
+from armscan.formats.numbers import real_number, whole_number
+from armscan.formats.record import FORMAT_KEYS, Record
 from armscan.store.calls import MAX_PLOIDY, MISSING, call_of
+from armscan.store.phase import REF_FIRST, UNPHASED, order_of
 
 TAB, NEWLINE, RETURN, SPACE, DOT, ZERO, COLON, SEMICOLON, COMMA, SLASH, BAR = b"\t\n\r .0:;,/|"
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT, FIRST_SAMPLE = range(10)
@@ -21,7 +22,7 @@ def word(text: bytes) -> int:
     return int.from_bytes(text, "little")
 
 
-_AA, _DP, _END = word(b"AA="), word(b"DP="), word(b"END=")
+_PASS, _AA, _DP, _END = word(b"PASS"), word(b"AA="), word(b"DP="), word(b"END=")
 _KEY_WORDS = np.array([word(key) for key in FORMAT_KEYS])
 
 
@@ -51,20 +52,20 @@ def split_fields(text: np.ndarray, starts: np.ndarray, found: int, wanted: int) 
 
 
 @inlined_kernel
-def whole_number(text: np.ndarray, at: int) -> tuple[int, int]:
-    """The number at `at` (-1 if there is none, or it is too large for a position), and its end."""
-    value, start = 0, at
-    while ZERO <= text[at] <= ZERO + 9 and value <= MAX_POSITION:
-        value = 10 * value + text[at] - ZERO
-        at += 1
-    return value if at > start and value <= MAX_POSITION else -1, at
+def passes(text: np.ndarray, start: int, stop: int) -> bool:
+    """Whether a FILTER is PASS, "." or empty."""
+    length = stop - start
+    return (
+        length == 0
+        or (length == 1 and text[start] == DOT)
+        or (length == 4 and four_bytes(text, start) == _PASS)
+    )
 
 
 @inlined_kernel
-def find_alleles(text: np.ndarray, starts: np.ndarray, letters: np.ndarray) -> int:
+def find_alleles(text: np.ndarray, ref: int, ref_stop: int, at: int, stop: int, letters: np.ndarray) -> int:
     """Put where each allele starts and stops in `letters`, as far as it has room, and count the alleles."""
-    letters[0, 0], letters[0, 1] = starts[REF], starts[REF + 1] - 1
-    at, stop, alleles = starts[ALT], starts[ALT + 1] - 1, 1
+    letters[0, 0], letters[0, 1], alleles = ref, ref_stop, 1
     while at <= stop and alleles < len(letters):
         letters[alleles, 0] = at
         while at < stop and text[at] != COMMA:
@@ -127,7 +128,7 @@ def subfield(text: np.ndarray, at: int, stop: int, place: int) -> int:
 
 
 @inlined_kernel
-def read_plain_calls(text: np.ndarray, at: int, columns: int, codes: np.ndarray) -> bool:
+def read_plain_calls(text: np.ndarray, at: int, columns: int, codes: np.ndarray, order: np.ndarray) -> bool:
     """Decode columns that are all like 0/1, with no allele above 1, or return False.
 
     The loop has no branch, so that it is vectorised. The caller checks what follows the last call.
@@ -142,6 +143,8 @@ def read_plain_calls(text: np.ndarray, at: int, columns: int, codes: np.ndarray)
         faults = np.uint8(faults | (fault | ((mark != SLASH) & (mark != BAR))))
         tabs = np.int32(tabs + (np.uint8(call >> 24) == TAB))
         codes[column] = call_of(first * first_called + second * second_called, first_called + second_called)
+        phased = (mark == BAR) & (np.uint8(first + second) == np.uint8(1)) & first_called & second_called
+        order[column] = (REF_FIRST + first) * phased
     return faults == 0 and tabs == columns - 1
 
 
@@ -150,7 +153,7 @@ def read_calls(
     text: np.ndarray, starts: np.ndarray, columns: np.ndarray, place: int, alleles: int, record: Record
 ) -> int:
     """Decode the GT of each of `columns`. Returns the first sample whose call is not valid, or -1."""
-    codes, copies = record.codes, record.copies
+    codes, copies, order = record.codes, record.copies, record.order
     for sample in range(len(columns)):
         field = np.uint64(FIRST_SAMPLE + columns[sample])
         at = starts[field]
@@ -162,16 +165,17 @@ def read_calls(
                 if max(first, second) < min(alleles, 10):
                     codes[sample] = call_of((first > 0) + (second > 0), 2)
                     copies[0, sample], copies[1, sample] = first, second
+                    order[sample] = order_of(mark == BAR, first, second)
                     continue
                 if first == second == DOT ^ ZERO:
-                    codes[sample] = MISSING
+                    codes[sample], order[sample] = MISSING, UNPHASED
                     continue
         stop = starts[field + np.uint64(1)] - 1
         at = subfield(text, at, stop, place)
-        called, others, ploidy = 0, 0, 0
+        called, others, ploidy, phased = 0, 0, 0, False
         while at < stop and text[at] != COLON:
             if text[at] == SLASH or text[at] == BAR:
-                at += 1
+                phased, at = text[at] == BAR, at + 1
             elif ploidy:
                 return sample
             ploidy += 1
@@ -184,6 +188,7 @@ def read_calls(
             copies[called, sample] = allele
             called, others = called + 1, others + (allele > 0)
         codes[sample] = call_of(others, called)
+        order[sample] = order_of(phased and ploidy == called == 2, copies[0, sample], copies[1, sample])
     return -1
 
 
@@ -208,3 +213,24 @@ def read_totals(
             value, at = whole_number(text, at + 1)
             total = total + value if value >= 0 else -1
         totals[sample] = total
+
+
+@bare_kernel
+def read_values(
+    text: np.ndarray, starts: np.ndarray, columns: np.ndarray, place: int, record: Record
+) -> None:
+    """Fill `record.values` with the `record.wanted` numbers of each sample's value number `place`."""
+    values, wanted = record.values, record.wanted
+    for sample in range(len(columns)):
+        field = np.uint64(FIRST_SAMPLE + columns[sample])
+        at, count = subfield(text, starts[field], starts[field + np.uint64(1)] - 1, place), 0
+        while True:
+            value, at = real_number(text, at)
+            for k in range(3):
+                values[k, sample] = value if count == wanted[k] else values[k, sample]
+            count += 1
+            if text[at] != COMMA:
+                break
+            at += 1
+        if count != wanted[3]:
+            values[0, sample] = np.nan

@@ -2,25 +2,17 @@
 
 import codecs
 import re
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from armscan.core.errors import InputError
 from armscan.formats.files import open_bytes
+from armscan.formats.reader import LINE_TOO_LONG, MAX_LINE_BYTES, MAX_SAMPLES, checked_samples
 
-# Twice the largest cohort sequenced so far, and 512 bytes for each of 500,000 samples.
-MAX_SAMPLES = 1_000_000
-MAX_LINE_BYTES = 256 << 20
 # Room for five million contigs.
 MAX_HEADER_BYTES = 256 << 20
-LINE_TOO_LONG = (
-    f"it is longer than the limit of {MAX_LINE_BYTES >> 20} MB. If the file is a VCF, drop the fields "
-    "that armscan does not read: bcftools annotate -x INFO,^FORMAT/GT"
-)
-
-_FIXED = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
+_FIXED = [b"#CHROM", b"POS", b"ID", b"REF", b"ALT", b"QUAL", b"FILTER", b"INFO", b"FORMAT"]
 _CONTIG_LINE = re.compile(rb"##contig=[^\n]*")
 _CONTIG_NAME = re.compile(rb"[<,]\s*ID=([^,>]+)")
 # The header ends at the line that names the columns or, if that is absent, at the first record.
@@ -34,6 +26,7 @@ class Header:
     samples: tuple[str, ...]
     contig_lengths: dict[str, int]  # 0 where none is given
     column_line: bytes  # "#CHROM...", without its line end
+    is_from_plink: bool
 
 
 def read_header(path: Path, offset: int = 0) -> Header:
@@ -49,12 +42,18 @@ def read_header(path: Path, offset: int = 0) -> Header:
         )
     if len(line) > MAX_LINE_BYTES:
         raise InputError(f"{path}, line {number}: {LINE_TOO_LONG}")
+    samples = _samples(line.rstrip(), f"{path}, line {number}")
+    return Header(samples, contig_lengths(text), line.rstrip(), b"\n##source=PLINK" in text)
+
+
+def contig_lengths(text: bytes | bytearray) -> dict[str, int]:
+    """The contigs that a header's ## lines declare, with 0 where they give no length."""
     lengths = {}
     for contig in _CONTIG_LINE.findall(text):
         if name := _CONTIG_NAME.search(contig):
             length = _CONTIG_LENGTH.search(contig)
             lengths[name[1].decode(errors="replace")] = int(length[1]) if length else 0
-    return Header(_samples(line.rstrip(), f"{path}, line {number}"), lengths, line.rstrip())
+    return lengths
 
 
 def _read_to_last_line(path: Path, handle: BinaryIO) -> tuple[bytearray, bytes]:
@@ -79,30 +78,15 @@ def _read_to_last_line(path: Path, handle: BinaryIO) -> tuple[bytearray, bytes]:
 
 
 def _samples(line: bytes, where: str) -> tuple[str, ...]:
-    if line.count(b"\t") >= MAX_SAMPLES + len(_FIXED):
-        raise InputError(
-            f"{where}: there are more samples than the limit of {MAX_SAMPLES:,}. "
-            "Take some of them with bcftools view -S."
-        )
-    try:
-        columns = line.decode().split("\t")
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{where}: a sample's name is not UTF-8 text. Rename the samples with bcftools reheader -s."
-        ) from error
-    samples = tuple(columns[len(_FIXED) :])
+    columns = line.split(b"\t", MAX_SAMPLES + len(_FIXED))
+    samples = columns[len(_FIXED) :]
     if columns[:8] != _FIXED[:8] or (samples and columns[8] != _FIXED[8]):
         raise InputError(
-            f"{where}: the columns must be {' '.join(_FIXED)} and the samples, with tabs between them. "
-            "Correct the line, or write the file again."
+            f"{where}: the columns must be {b' '.join(_FIXED).decode()} and the samples, with tabs between "
+            "them. Correct the line, or write the file again."
         )
     if not samples:
         raise InputError(
             f"{where}: the file has no samples, and so no genotypes. Give the call set, not a list of sites."
         )
-    name, count = Counter(samples).most_common(1)[0]
-    if count > 1:
-        raise InputError(
-            f"{where}: duplicate sample {name!r}, in {count} columns. Rename them with bcftools reheader -s."
-        )
-    return samples
+    return checked_samples(samples, where)

@@ -1,136 +1,25 @@
-"""From a VCF, or a span of its bytes, to decoded blocks in file order."""
+"""VCF as a format of genotypes."""
 
 import codecs
-import threading
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from armscan.core.errors import InputError
 from armscan.core.options import RunOptions
-from armscan.core.parallel import ordered_map
-from armscan.formats import bgzf, reader
-from armscan.formats.files import open_bytes
-from armscan.formats.reader import GenotypeFile
-from armscan.formats.records import Block
-from armscan.formats.vcf.decoder import PADDING, BadLine, Decoder, padded
-from armscan.formats.vcf.header import LINE_TOO_LONG, MAX_LINE_BYTES, read_header
+from armscan.formats.text import TextFile
+from armscan.formats.vcf.decoder import Decoder
+from armscan.formats.vcf.header import read_header
 
 
-class VcfFile(GenotypeFile):
-    """VCF text: plain, gzip or bgzip. Only bgzip can be cut, at its blocks."""
-
+class VcfFile(TextFile):
     def __init__(self, path: Path) -> None:
         self.header = read_header(path)
         super().__init__(path, self.header.samples, self.header.contig_lengths)
-        self.is_bgzip = bgzf.is_bgzip(path)
+        self.is_from_plink = self.header.is_from_plink
 
     @staticmethod
     def recognises(start: bytes) -> bool:
         return start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"#")
 
-    def cut(self, offset: int) -> int:
-        return bgzf.next_block(self.path, offset) if self.is_bgzip else self.size
-
-    def read(self, columns: np.ndarray, span: range, chosen: RunOptions) -> Iterator[tuple[Block, int]]:
-        return _read_blocks(self, Decoder(self.header, columns), span, chosen.threads)
-
-
-@dataclass(frozen=True)
-class _Chunk:
-    """Decoded text. The lines that it shares with its neighbours are left to whoever has both ends."""
-
-    head: bytes  # up to and including the first newline, or everything
-    body: Block | BadLine | None  # None where there is no newline
-    tail: bytes
-    end: int  # in the file
-
-
-class _Buffer(threading.local):
-    """Each thread's room for text."""
-
-    def __init__(self) -> None:
-        self._data = bytearray()
-
-    def fill(self, source: bgzf.Run | bytes) -> tuple[bytearray, int]:
-        """The source's text, with PADDING bytes or more after it, and its length."""
-        size = len(source) if isinstance(source, bytes) else source.text_bytes
-        if len(self._data) < size + PADDING:
-            self._data = bytearray(size + size // 8 + PADDING)
-        if isinstance(source, bytes):
-            self._data[:size] = source
-        else:
-            source.inflate(np.frombuffer(self._data, np.uint8))
-        return self._data, size
-
-
-def _read_blocks(
-    file: VcfFile, decoder: Decoder, span: range, threads: int | None
-) -> Iterator[tuple[Block, int]]:
-    """A line belongs to the span that holds the newline before it."""
-    buffer = _Buffer()
-
-    def decoded(text: np.ndarray, start: int, stop: int) -> Block | BadLine:
-        try:
-            return decoder.decode(text, start, stop)
-        except BadLine as fault:
-            return fault
-
-    def work(source: bgzf.Run | bytes) -> _Chunk:
-        data, size = buffer.fill(source)
-        end = source.end if isinstance(source, bgzf.Run) else span.start
-        first, last = data.find(b"\n", 0, size) + 1, data.rfind(b"\n", 0, size) + 1
-        if not first:
-            return _Chunk(bytes(data[:size]), None, b"", end)
-        body = decoded(np.frombuffer(data, np.uint8), first, last)
-        return _Chunk(bytes(data[:first]), body, bytes(data[last:size]), end)
-
-    lines = 0
-
-    def checked(block: Block | BadLine) -> Block:
-        nonlocal lines
-        if isinstance(block, BadLine):
-            number = lines + block.line + 1 + _lines_before(file.path, span.start)
-            raise InputError(f"{file.path}, line {number}: {block}")
-        lines += block.lines
-        return block
-
-    def whole(line: bytearray) -> Block:
-        if len(line) > MAX_LINE_BYTES:
-            return checked(BadLine(0, LINE_TOO_LONG))
-        text = bytes(line if lines else line.removeprefix(codecs.BOM_UTF8))
-        return checked(decoded(padded(text), 0, len(text)))
-
-    line, owned = bytearray(), span.start == 0
-    for chunk in ordered_map(work, _sources(file, span), threads):
-        line += chunk.head if owned else b""
-        if chunk.body is not None or len(line) > MAX_LINE_BYTES:
-            if owned:
-                yield whole(line), chunk.end
-            if chunk.body is not None:
-                yield checked(chunk.body), chunk.end
-            line, owned = bytearray(chunk.tail), True
-    if owned:
-        for run in bgzf.runs(file.path, span.stop, file.size, 1):
-            data, size = buffer.fill(run)
-            rest, newline, _ = data[:size].partition(b"\n")
-            line += rest
-            if newline or len(line) > MAX_LINE_BYTES:
-                break
-        yield whole(line + b"\n"), span.stop
-
-
-def _sources(file: VcfFile, span: range) -> Iterator[bgzf.Run | bytes]:
-    if file.is_bgzip:
-        yield from bgzf.runs(file.path, span.start, span.stop, reader.CHUNK_BYTES)
-    else:
-        with open_bytes(file.path) as handle:
-            yield from iter(lambda: handle.read(reader.CHUNK_BYTES), b"")
-
-
-def _lines_before(path: Path, start: int) -> int:
-    """The lines that belong to the spans before byte `start`. Only an error message needs this."""
-    texts = map(_Buffer().fill, bgzf.runs(path, 0, start, reader.CHUNK_BYTES))
-    return sum(data.count(b"\n", 0, size) for data, size in texts) + (start > 0)
+    def decoder(self, columns: np.ndarray, chosen: RunOptions) -> Decoder:
+        return Decoder(self.header, columns, chosen)

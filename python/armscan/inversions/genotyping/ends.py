@@ -211,10 +211,7 @@ def _associate(
     claimed = np.zeros(len(rows), bool)
 
     def block(first: int) -> None:
-        part = rows[first : first + size]
-        fits, count = squared_correlation(
-            genome.store.calls(genome.arms[stretch.arm], part.start, part.stop), axes
-        )
+        fits, count = squared_correlation(genome.run(stretch.arm, rows[first : first + size]), axes)
         here = slice(first, first + size)
         r2[here], log10_p[here] = fits[:, 0], correlation_log10_p(fits[:, 0], count)
         for rival in fits.T[1:]:

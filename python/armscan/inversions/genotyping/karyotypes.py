@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armscan.inversions.statistics.dosage import heterozygosity
 from armscan.inversions.statistics.tags import Scores, peak_r2, regress, score_samples
-from armscan.store.calls import alleles_called, is_called
+from armscan.store.calls import heterozygosity, is_called, ploidy_of
 
 # A karyotype with a lower posterior probability is NA.
 MIN_CONFIDENCE = 0.9
@@ -46,7 +45,7 @@ class Karyotypes:
 
 def genotype(calls: np.ndarray, slices: np.ndarray, axis: np.ndarray) -> Karyotypes:
     """Karyotypes from tags' `calls`, starting from a rough `axis` (samples,)."""
-    ploidy = np.maximum(alleles_called(calls).max(0), 1).astype(int)
+    ploidy = np.maximum(ploidy_of(calls).max(0), 1).astype(int)
     for _ in range(2):
         axis = score_samples(calls, slices, axis).value
     for _ in range(3):
@@ -119,7 +118,7 @@ def heterozygote_excess(calls: np.ndarray, karyotypes: Karyotypes, inbreeding: f
 
     This is the best tags' heterozygosity above that of a random mixture, over the excess that
     heterokaryotypes would have. `inbreeding` allows for heterozygous calls lost to low depth.
-    NaN without middle groups.
+    NaN without middle groups, or if their calls could not show a heterozygote.
     """
     middle = karyotypes.heterozygous
     if not middle.any():
@@ -127,18 +126,20 @@ def heterozygote_excess(calls: np.ndarray, karyotypes: Karyotypes, inbreeding: f
     fit = regress(calls, karyotypes.share)
     best = fit.r2 >= 0.7 * peak_r2(fit.r2)
     share, ploidy = karyotypes.share[middle], karyotypes.ploidy[middle]
-    slope, observed = fit.slope[best, None], heterozygosity(calls[best][:, middle])
+    slope, (observed, visible) = fit.slope[best, None], heterozygosity(calls[best][:, middle])
+    if not visible.any():
+        return np.nan
     mixture = np.clip(fit.level[best, None] + slope * (share - karyotypes.share.mean()), 0, 1)
-    excess = observed / (1 - np.clip(inbreeding, 0, 0.8)) - 2 * mixture * (1 - mixture)
-    expected = np.isfinite(observed) * 2 * slope**2 * share * (1 - share) / (ploidy - 1)
-    return float(np.nansum(excess) / max(expected.sum(), 1e-9))
+    excess = observed / (1 - np.clip(inbreeding, 0, 0.8)) - visible * 2 * mixture * (1 - mixture)
+    expected = visible * 2 * slope**2 * share * (1 - share) / (ploidy - 1)
+    return float(excess.sum() / max(expected.sum(), 1e-9))
 
 
 def groups_by_missing_calls(calls: np.ndarray, panel_samples: np.ndarray, members: np.ndarray) -> Karyotypes:
     """Sort every sample into a poorly called group or out of it, given its `members` in the panel."""
     rate = (~is_called(calls)).mean(0)
     rest, poor = (rate[panel_samples][group].mean() for group in (~members, members))
-    ploidy = alleles_called(calls).max(0).astype(int)
+    ploidy = ploidy_of(calls).max(0).astype(int)
     ploidy[ploidy == 0] = np.median(ploidy[ploidy > 0])
     excess = (rate - rest) / max(poor - rest, 1e-9)
     inside = excess > 0.5

@@ -13,7 +13,7 @@ from armscan.inversions.statistics.association import chance_r2
 from armscan.inversions.statistics.change_points import best_run
 from armscan.inversions.statistics.dosage import alt_frequency, centred, evenly, quantile, unit, unit_rows
 from armscan.inversions.statistics.tags import choose_tags, peak_r2, score_samples
-from armscan.store.calls import is_called
+from armscan.store.calls import weight_of
 
 # The search thins an arm to this many SNPs for each LD decay length, within a limit on memory.
 _SNPS_PER_DECAY_LENGTH, _MIN_PANEL_SNPS, _PANEL_CELLS = 12, 4096, 1 << 23
@@ -104,7 +104,7 @@ def search_arm(genome: Genome, background: Background, arm: int) -> list[Candida
 
 
 def all_seeds(panel: Panel, far: np.ndarray) -> list[Seed]:
-    call_rate = float(is_called(panel.calls[evenly(len(panel.calls), 1024)]).mean())
+    call_rate = float(weight_of(panel.calls[evenly(len(panel.calls), 1024)]).mean())
     return partner_seeds(panel.values, panel.position, far, call_rate) + component_seeds(panel.values)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from armscan.core.kernels import kernel, summing_kernel
 from armscan.inversions.statistics.dosage import alt_frequency, centred_call, row_squares
-from armscan.store.calls import CODES, call_of, is_called
+from armscan.store.calls import CODES, call_of, is_called, weight_of
 
 # A SNP called in fewer samples says nothing: any axis fits it.
 _MIN_CALLED = 8
@@ -47,7 +47,7 @@ def _correlate(
         for sample in range(samples):
             values[sample] = centred_call(row[sample], frequency[snp])
             squares += values[sample] * values[sample]
-            called += np.float32(is_called(row[sample]))
+            called += weight_of(row[sample])
         count[snp] = called
         for k in range(len(axes)):
             axis, product, spread = axes[k], zero, whole[k]
@@ -56,9 +56,9 @@ def _correlate(
             if called < samples:
                 total = seen = zero
                 for sample in range(samples):
-                    value = axis[sample] if is_called(row[sample]) else zero
+                    value = axis[sample] * weight_of(row[sample])
                     total += value
-                    seen += value * value
+                    seen += value * axis[sample]
                 # Where the samples that set the axis apart are missing, the rest would only fit its noise.
                 spread = max(
                     seen - total * total / max(called, np.float32(1)),

@@ -1,31 +1,23 @@
-"""The store's call codes as numbers. `calls` is always uint8 (snps, samples)."""
+"""The store's calls as numbers. `calls` is always (snps, samples), of hard or of expected calls."""
 
 import math
 
 import numpy as np
 
-from armscan.core.kernels import bare_kernel
-from armscan.store.calls import CODES, alleles_called, alt_copies, is_called
+from armscan.core.kernels import bare_kernel, summing_kernel
+from armscan.store.calls import alleles_called, alt_copies, ploidy_of, weight_of
 
 # Cells of one working block: as float32 it stays in a core's cache.
 BLOCK_CELLS = 1 << 18
-_CODES = np.arange(CODES)
 
 
 def block_rows(samples: int) -> int:
     return max(64, BLOCK_CELLS // samples)
 
 
-def heterozygosity(calls: np.ndarray) -> np.ndarray:
-    """The chance that two of a call's alleles differ, float32; NaN with fewer than two."""
-    alt, called = alt_copies(_CODES), alleles_called(_CODES)
-    pairs = np.where(called > 1, called * (called - 1), np.nan)
-    return (2 * alt * (called - alt) / pairs).astype(np.float32)[calls]
-
-
 def allele_counts(calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """ALT copies and alleles called at each SNP."""
-    alt, called = np.empty((2, len(calls)), np.int32)
+    alt, called = np.empty((2, len(calls)), np.float32)
     _count(np.require(calls, requirements=["C", "W"]), alt, called)
     return alt, called
 
@@ -63,8 +55,8 @@ def unit_rows(values: np.ndarray) -> np.ndarray:
 
 
 def correlating(values: np.ndarray, calls: np.ndarray) -> np.ndarray:
-    """Centred rows scaled so that their products estimate r in spite of the missing `calls`."""
-    call_rate = np.maximum(is_called(calls).sum(1), 1) / max(calls.shape[1], 1)
+    """Centred rows scaled so that their products estimate r in spite of missing or uncertain `calls`."""
+    call_rate = np.maximum(weight_of(calls).sum(1), 1) / max(calls.shape[1], 1)
     return unit_rows(values) / np.sqrt(call_rate, dtype=np.float32)[:, None]
 
 
@@ -85,21 +77,21 @@ def quantile(values: np.ndarray, level: float) -> float:
     return float(np.partition(values, rank, axis=None)[rank]) if values.size else 0.0
 
 
-@bare_kernel
+@summing_kernel
 def _count(calls: np.ndarray, alt: np.ndarray, called: np.ndarray) -> None:
     for snp in range(calls.shape[0]):
         row = calls[snp]
-        low = high = np.int32(0)
+        copies = alleles = np.float32(0)
         for sample in range(len(row)):
-            low = np.int32(low + alt_copies(row[sample]))
-            high = np.int32(high + alleles_called(row[sample]))
-        alt[snp], called[snp] = low, high
+            copies += np.float32(alt_copies(row[sample]))
+            alleles += np.float32(alleles_called(row[sample]))
+        alt[snp], called[snp] = copies, alleles
 
 
 @bare_kernel
 def centred_call(call: int, frequency: np.float32) -> np.float32:
-    called = np.float32(alleles_called(call))
-    return (np.float32(alt_copies(call)) - frequency * called) / max(called, np.float32(1))
+    called, ploidy = np.float32(alleles_called(call)), np.float32(ploidy_of(call))
+    return (np.float32(alt_copies(call)) - frequency * called) / max(ploidy, np.float32(1))
 
 
 @bare_kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from armscan.inversions.statistics.association import chance_r2
 from armscan.inversions.statistics.dosage import alt_frequency, centred, row_squares
-from armscan.store.calls import is_called
+from armscan.store.calls import weight_of
 
 # Tags are drawn from this many slices of equal length, so that one dense block of SNPs cannot outvote the
 # rest. The first slice, the last, and those between them are three zones, each with a vote.
@@ -51,7 +51,7 @@ class Regression:
     """Each tag's allele share as a line in the axis, fitted over the called samples."""
 
     values: np.ndarray  # (tags, samples): allele share minus the line's value at the axis's mean
-    called: np.ndarray  # (tags, samples) float32
+    called: np.ndarray  # (tags, samples) float32: the weight of each call
     level: np.ndarray  # (tags,): that value
     slope: np.ndarray
     r2: np.ndarray
@@ -59,7 +59,7 @@ class Regression:
 
 def regress(calls: np.ndarray, axis: np.ndarray) -> Regression:
     axis = (axis - axis.mean()).astype(np.float32)
-    values, called = centred(calls), is_called(calls).astype(np.float32)
+    values, called = centred(calls), weight_of(calls)
     count = np.maximum(called.sum(1), 1)
     mean = called @ axis / count
     spread = np.maximum(called @ axis**2 - count * mean**2, count * axis.var() / 2 + 1e-12)

@@ -77,7 +77,7 @@ def measure(genome: Genome, background: Background, located: Located) -> Evidenc
         linkage=long_range_ld(calls, genome.coordinate(index), outside, decided),
         inbreeding=inbred,
         heterozygote_excess=heterozygote_excess(genome.calls(event.tags), karyotypes, inbred),
-        missing_gap=_missing_gap(calls, karyotypes.copies[panel]),
+        missing_gap=_missing_gap(calls, outside, karyotypes.copies[panel]),
         weight=sum(float(piece.r2[piece.tags(genome.samples)].sum()) for piece in pieces),
         places=sum(count_places(position, background.ld_decay) for position in tagged),
         old=old,
@@ -99,9 +99,12 @@ def _is_host(genome: Genome, other: Event, event: Event) -> bool:
     return other.strength > event.strength and other.shared(event) > event.span / 2 and not fills_its_arms
 
 
-def _missing_gap(calls: np.ndarray, copies: np.ndarray) -> float:
+def _missing_gap(calls: np.ndarray, outside: np.ndarray, copies: np.ndarray) -> float:
     """How much more of their calls one group lacks than another."""
     rate = (~is_called(calls)).mean(0)
+    if calls.dtype == np.uint32 and len(outside):
+        # Expected calls allow for each sample's depth, so only what it lacks here and not elsewhere counts.
+        rate -= (~is_called(outside)).mean(0)
     groups = [rate[copies == group] for group in np.unique(copies[copies >= 0])]
     rates = [np.median(group) for group in groups if len(group) >= MIN_CARRIERS]
     return float(np.ptp(rates)) if rates else 0.0

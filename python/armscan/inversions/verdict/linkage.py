@@ -8,12 +8,12 @@ import numpy as np
 from armscan.inversions.search.background import COMMON_FREQUENCY
 from armscan.inversions.statistics.dosage import (
     centred,
-    correlating,
     evenly,
     is_informative,
     row_squares,
     unit_rows,
 )
+from armscan.store.calls import weight_of
 
 _SNPS = 192
 # Without this many samples of a homokaryotype that varies, karyotypes are pooled, each about its own mean.
@@ -78,14 +78,14 @@ def within_groups(calls: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def _common(calls: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows that are common within the groups, and their values, scaled so that products estimate r."""
+    """Rows that are common within the groups, and their values as unit rows."""
     used = calls[:, groups >= 0]
     rows = np.flatnonzero(is_informative(used, 2, COMMON_FREQUENCY))
     rows = rows[evenly(len(rows), 2 * _SNPS)]
     values = within_groups(calls[rows], groups)
     varies = np.flatnonzero(row_squares(values) > row_squares(centred(used[rows])) / 2)
     varies = varies[evenly(len(varies), _SNPS)]
-    return rows[varies], correlating(values[varies], used[rows[varies]])
+    return rows[varies], unit_rows(values[varies])
 
 
 def _excess_r2(calls: np.ndarray, coordinate: np.ndarray, outside: np.ndarray, groups: np.ndarray) -> float:
@@ -99,8 +99,11 @@ def _excess_r2(calls: np.ndarray, coordinate: np.ndarray, outside: np.ndarray, g
         baseline = np.square(values @ unlinked.T).mean()
     else:
         freedom = values.shape[1] - len(np.unique(groups[groups >= 0]))
-        baseline = row_squares(values).mean() ** 2 / max(freedom, 1)
-    return float((np.square(values @ values.T)[far].mean() - baseline) / max(1 - baseline, 0.1))
+        baseline = 1 / max(freedom, 1)
+    excess = (np.square(values @ values.T)[far].mean() - baseline) / max(1 - baseline, 0.1)
+    # Missing and uncertain calls weaken true LD, and leave the baseline as it is.
+    rate = weight_of(calls[rows][:, groups >= 0]).mean(1)
+    return float(excess / np.outer(rate, rate)[far].mean())
 
 
 def r2_matrix(values: np.ndarray) -> np.ndarray:

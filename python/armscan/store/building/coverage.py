@@ -4,7 +4,7 @@ import numpy as np
 
 from armscan.core import intervals
 from armscan.core.intervals import MAX_POSITION, POSITION_BITS, genome_key
-from armscan.formats.records import INVARIANT_SPAN, UNCALLED_SPAN
+from armscan.formats.blocks import INVARIANT_SPAN, UNCALLED_SPAN
 from armscan.store.building.runs import RunReader
 
 _GROUP_ITEMS = 1 << 18

@@ -12,9 +12,9 @@ from armscan.core.options import File, RunOptions, takes_options
 from armscan.core.outputs import output_directory
 from armscan.core.parallel import check_part
 from armscan.core.tables import read_json
+from armscan.formats.blocks import REASONS
 from armscan.formats.files import reading
 from armscan.formats.reader import GenotypeFile
-from armscan.formats.records import REASONS
 from armscan.formats.registry import open_genotypes
 from armscan.store.arms import MIN_ARM_SNPS
 from armscan.store.building.advice import explain_skipped
@@ -44,7 +44,7 @@ def ingest(inputs: File | Sequence[File], outdir: File, *, chosen: RunOptions) -
     ):
         part = write_part(files, cohort.samples, Path(scratch), 0, 1, chosen)
         (part.folder / "calls.bin").rename(folder / "calls.bin")
-        _require_snps(write_store([part], cohort, folder, chosen), [part])
+        _require_usable(write_store([part], cohort, folder, chosen), [part])
     return Store.open(outdir)
 
 
@@ -77,12 +77,17 @@ def merge_parts(parts: Sequence[File], outdir: File, *, chosen: RunOptions) -> S
             raise InputError(
                 f"{part.folder} holds other samples. Give the parts and the merge one --samples."
             )
+        if part.filters != opened[0].filters:
+            raise InputError(
+                f"{part.folder} and {opened[0].folder} were filtered differently. Give every part the same "
+                "options."
+            )
     with output_directory(outdir, STORE_FILES, [*parts, *chosen.files("merge")]) as folder:
         with (folder / "calls.bin").open("wb") as calls:
             for part in opened:
                 with reading(part.folder), (part.folder / "calls.bin").open("rb") as own:
                     shutil.copyfileobj(own, calls, 1 << 20)
-        _require_snps(write_store(opened, cohort, folder, replace(chosen, threads=1)), opened)
+        _require_usable(write_store(opened, cohort, folder, replace(chosen, threads=1)), opened)
     return Store.open(outdir)
 
 
@@ -96,16 +101,23 @@ def _cohort(files: Sequence[GenotypeFile], table: File | None) -> Cohort:
     return cohort
 
 
-def _require_snps(store: Store, parts: Sequence[Part]) -> None:
+def _require_usable(store: Store, parts: Sequence[Part]) -> None:
+    summary, inputs = read_json(store.path / "ingest.json"), ", ".join(input_names(parts)[:3])
+    if summary["merged_singly"]:
+        raise InputError(
+            f"{inputs}: hardly any call is homozygous for REF, and many are missing. That is the mark of "
+            "single-sample VCFs that were merged without joint calling, in which no frequency can be "
+            "known. Call the samples together, as with GATK's GenotypeGVCFs or bcftools call."
+        )
     if store.batches:
         return
-    counts = read_json(store.path / "ingest.json")["records"]
+    counts = summary["records"]
     skipped = [counts["skipped"].get(reason, 0) for reason in REASONS]
     listed = "".join(f"; {reason}: {count:,}" for reason, count in counts["skipped"].items())
     advice = "Give calls from longer stretches of the genome."
     if max(skipped) > counts["kept"]:
         advice = explain_skipped(skipped, skipped.index(max(skipped)))
     raise InputError(
-        f"{', '.join(input_names(parts)[:3])}: too few SNPs. No contig or arm has the {MIN_ARM_SNPS} that "
+        f"{inputs}: too few SNPs. No contig or arm has the {MIN_ARM_SNPS} that "
         f"a scan needs (records read: {counts['read']:,}; kept: {counts['kept']:,}{listed}). {advice}"
     )

@@ -22,10 +22,13 @@ class GenomeLayout:
     arms: np.ndarray  # (arms, 2) genome keys, sorted
     arm_names: list[str] | None  # None where each contig is an arm
     masked: np.ndarray  # (stretches, 2) genome keys
+    unplaced: np.ndarray  # the same
     warnings: list[str]
 
 
-def lay_out(declared: dict[str, int], seen: Iterable[str], chosen: RunOptions) -> GenomeLayout:
+def lay_out(
+    declared: dict[str, int], seen: Iterable[str], from_plink: bool, chosen: RunOptions
+) -> GenomeLayout:
     arms, mask, callable = chosen.arms, chosen.mask, chosen.callable
     seen = set(seen)
     contigs = in_natural_order({*declared, *seen})
@@ -53,7 +56,8 @@ def lay_out(declared: dict[str, int], seen: Iterable[str], chosen: RunOptions) -
         bed = read_bed(Path(mask), ranks, seen)
         masked = intervals.union(masked, bed.stretches)
         warnings += bed.warnings if bed.names else [f"{Path(mask).name} is empty, and masks nothing."]
-    return GenomeLayout(ranks, lengths, arm_stretches, arm_names, masked, warnings)
+    unplaced = whole[[ranks["0"]]] if from_plink and "0" in ranks else intervals.NONE
+    return GenomeLayout(ranks, lengths, arm_stretches, arm_names, masked, unplaced, warnings)
 
 
 def named_arms(

@@ -12,8 +12,9 @@ from armscan.core.errors import InputError
 from armscan.core.options import RunOptions
 from armscan.core.progress import advance
 from armscan.core.tables import write_json
+from armscan.formats.blocks import REASONS
 from armscan.formats.reader import GenotypeFile
-from armscan.formats.records import REASONS
+from armscan.formats.record import Filters
 from armscan.store.building.runs import RunWriter
 from armscan.store.reading import read_description
 
@@ -35,11 +36,15 @@ class Part:
     records: int
     words: int  # in calls.bin
     skipped: list[int]
+    keys: int  # the FORMAT fields that any record has
+    depths: list[list[int]]  # as in a Block
+    filters: dict[str, float | None]
+    is_from_plink: bool
     first_source: int = 0  # the place of its first input among those of all parts
 
     @staticmethod
     def open(folder: Path) -> "Part":
-        return Part(folder, **read_description(folder, "part.json", _FORMAT_VERSION))
+        return Part(folder, **read_description(folder, "part.json", [_FORMAT_VERSION]))
 
 
 def open_parts(folders: Sequence[Path]) -> list[Part]:
@@ -95,7 +100,8 @@ def write_part(
     total, done = sum(map(len, own.values())), 0
     contigs: dict[str, int] = {}
     skipped = np.zeros(len(REASONS), np.int64)
-    records = word_count = 0
+    depths = np.zeros((2, len(samples)), np.int64)
+    records = word_count = keys = 0
     with ExitStack() as opened:
         rows, spans = RunWriter(opened, folder / "rows"), RunWriter(opened, folder / "spans")
         sample_blocks = RunWriter(opened, folder / "sample_blocks")
@@ -116,6 +122,8 @@ def write_part(
                 words.write(block.words.data)
                 records += block.records
                 skipped += block.skipped
+                depths += block.depths
+                keys |= block.keys
                 word_count += len(block.words)
                 advance(_TASK, done + reached - span.start, total)
             done += len(span)
@@ -133,6 +141,10 @@ def write_part(
         "records": records,
         "words": word_count,
         "skipped": skipped,
+        "keys": keys,
+        "depths": depths,
+        "filters": {name: getattr(chosen, name) for name in Filters._fields},
+        "is_from_plink": any(file.is_from_plink for file in files),
     }
     write_json(folder / "part.json", description)
     return Part.open(folder)

@@ -15,7 +15,7 @@ _GROUP_ROWS = 1 << 15
 def sorted_rows(
     reader: RunReader, parts: Sequence[Part], contigs: Sequence[str]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield ROWs sorted by contig, position and ALT, with their genome keys.
+    """Yield ROWs sorted by contig, position, ALT and ID, with their genome keys.
 
     Offsets count words as if the parts' calls lay end to end.
     """
@@ -32,7 +32,9 @@ def sorted_rows(
             keys = keys[order]
             repeated = keys[1:] == keys[:-1]
             shared = np.flatnonzero(np.r_[repeated, False] | np.r_[False, repeated])
-            order[shared] = order[shared][np.lexsort((rows["alt"][order[shared]], keys[shared]))]
+            order[shared] = order[shared][
+                np.lexsort((rows["marker"][order[shared]], rows["alt"][order[shared]], keys[shared]))
+            ]
             rows = rows.take(order)
             _refuse_overlap(rows.take(shared), parts, contigs)
         yield rows, keys
@@ -51,6 +53,8 @@ def _refuse_overlap(rows: np.ndarray, parts: Sequence[Part], contigs: Sequence[s
     clash = rows["source"][1:] != rows["source"][:-1]
     # A multi-base allele in the last record of one file may reach past the first record of the next.
     clash &= (rows["multi_base"][1:] | rows["multi_base"][:-1]) == 0
+    markers = rows["marker"]
+    clash &= (markers[1:] == markers[:-1]) | (markers[1:] == 0) | (markers[:-1] == 0)
     for field in ("contig", "position", "alt"):
         clash &= rows[field][1:] == rows[field][:-1]
     if clash.any():

@@ -1,11 +1,11 @@
 """Contigs unlike the rest of a genome, such as sex chromosomes, which need a null of their own."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from armscan.core.names import is_named_x_or_z
 from armscan.core.snps import Sampling
 from armscan.store.reading import Store
 from armscan.sweeps.fit.groups import Group, Segment
@@ -17,7 +17,6 @@ JUDGED_SNPS = 8192
 # Contigs are compared by alleles a site, inbreeding, SNP spacing and mean minor allele frequency. These are
 # the units of those four differences, each 1.5 times what autosomes differ by.
 STEPS = np.array([np.log(1.15), 0.25, np.log(1.6), np.log(1.35)])
-_SEX_CHROMOSOME = re.compile(r"(chr)?_?[XZ][LR]?", re.IGNORECASE)
 _SAMPLED_SITES = 65_536
 
 
@@ -37,7 +36,7 @@ def contig_groups(
     for here, steps, size in zip(
         by_arm.values(), np.nan_to_num((traits - usual) / STEPS), sizes, strict=True
     ):
-        named = size >= JUDGED_SNPS and bool(_SEX_CHROMOSOME.fullmatch(store.arms[here[0].arm].chrom))
+        named = size >= JUDGED_SNPS and is_named_x_or_z(store.arms[here[0].arm].chrom)
         # Beyond the first step, one kind spans two steps, so that like contigs are seldom parted.
         kinds[named, *np.rint(steps / 2).tolist()].extend(here)
     groups: list[Group] = []

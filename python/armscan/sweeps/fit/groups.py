@@ -64,6 +64,10 @@ def read_inversions(folder: str | Path | None, store: Store) -> list[Inversion]:
                 karyotypes[row["inversion"]][index[row["sample"]]] = int(row["karyotype"])
     except (OSError, KeyError, ValueError) as error:
         raise InputError(f"{folder} does not hold this store's results from armscan inversions.") from error
+    # The scan counts a pseudo-haploid sample as one chromosome, whose arrangement only a homokaryotype fixes.
+    one_read = store.traits.one_read
+    for copies in karyotypes.values():
+        copies[one_read] = np.where(copies[one_read] % 2, -1, copies[one_read] // 2)
     return [Inversion(r["id"], r["chrom"], int(r["start"]), int(r["end"]), karyotypes[r["id"]]) for r in rows]
 
 
@@ -103,5 +107,5 @@ def inversion_groups(
         yield Group(f"homokaryotypes of {name}", tuple(samples[chosen].tolist()), tuple(here), name)
 
 
-def recombines(arm: Arm) -> bool:
-    return not _NOT_RECOMBINING.fullmatch(arm.chrom)
+def recombines(store: Store, arm: Arm) -> bool:
+    return not _NOT_RECOMBINING.fullmatch(arm.chrom) and arm.chrom not in store.traits.not_recombining

@@ -48,6 +48,11 @@ def count_segment(store: Store, segment: Segment, samples: Sequence[int]) -> Cou
         store.sites(arm, segment.first, segment.stop),
         store.counts(arm, samples, segment.first, segment.stop),
     )
+    if store.uses_likelihoods:
+        # The simulations draw whole alleles, so the data are put on the same footing.
+        called = np.rint(counts.called)
+        alt = np.rint(counts.alt * called / np.maximum(counts.called, 1e-6))
+        counts = Counts(alt.astype(np.int32), called.astype(np.int32), counts.heterozygous)
     position, ancestral = sites.position, sites.ancestral
     derived = np.where(ancestral == 1, counts.called - counts.alt, counts.alt)
     return Counted(

@@ -90,7 +90,7 @@ def fit_populations(
             usable[inside] = kept
 
     def fit_one(name: str) -> PopulationFit:
-        samples = store.populations[name]
+        samples = store.traits.scanned(store.populations[name])
         groups = [
             *contig_groups(store, usable.get((), []), samples, ploidy),
             *inversion_groups(samples, called, usable, ploidy),
@@ -116,7 +116,7 @@ def unscanned(store: Store, segment: Segment, reason: str) -> dict[str, Any]:
 
 
 def _obstacle(store: Store, segment: Segment) -> str:
-    if not recombines(store.arms[segment.arm]):
+    if not recombines(store, store.arms[segment.arm]):
         return "it does not recombine, so a sweep has no place on it"
     return f"fewer than {SHORTEST_SEGMENT} SNPs" if len(segment) < SHORTEST_SEGMENT else ""
 
@@ -144,7 +144,8 @@ def _fit_groups(
             )
             skipped += [unscanned(store, segment, reason) for segment in group.segments]
     fitted.sort(key=lambda group: -group.snps)
-    return PopulationFit(population, len(store.populations[population]), tuple(fitted), tuple(skipped), ())
+    samples = len(store.traits.scanned(store.populations[population]))
+    return PopulationFit(population, samples, tuple(fitted), tuple(skipped), ())
 
 
 def _fit_group(

@@ -12,6 +12,7 @@ ROW = np.dtype(
         ("offset", "<i8"),  # of its calls, in words
         ("contig", "<i4"),
         ("source", "<i4"),  # which input file
+        ("marker", "<u4"),  # a hash of the ID of a record that is one plain SNP, or else 0
         ("ref", "u1"),  # bases are upper-case ASCII
         ("alt", "u1"),  # or NO_BASE
         ("ancestral", "u1"),  # or 0
@@ -44,6 +45,8 @@ REASONS = (
     "more than two alleles",
     "joined with another record of its site",
     "conflicting records at one position",
+    "too many missing calls",
+    "unplaced",
     "masked",
     "outside the arms",
 )
@@ -58,6 +61,8 @@ REASONS = (
     MULTIALLELIC,
     JOINED,
     CONFLICTING,
+    TOO_MISSING,
+    UNPLACED,
     MASKED,
     OUTSIDE_ARMS,
 ) = range(len(REASONS))
@@ -69,7 +74,9 @@ class Block:
 
     lines: int
     records: int
+    keys: int  # the FORMAT fields that any of them has, as in `record`
     skipped: np.ndarray  # (len(REASONS),) records
+    depths: np.ndarray  # (2, samples): reads at the records that gave rows, and the calls that had a depth
     contigs: list[str]  # one for each run of records on one contig
     rows: np.ndarray  # ROW
     words: np.ndarray  # int64: the rows' calls

@@ -1,0 +1,73 @@
+"""The other formats on one core: a .bed against the same cohort's vcf.gz, and a Beagle file against PCAngsd.
+
+    python -m benchmarks.formats [--pcangsd-python PYTHON]
+
+Needs bgzip and plink2 on PATH, and a Python that has PCAngsd. Each format is read at two sizes, to show
+whether memory follows the number of SNPs.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from benchmarks.cohorts import Cohort
+from benchmarks.timing import ARMSCAN, bgzipped, compare, one_core, parser_for, process_cost
+
+PLINK_COHORTS = [Cohort(500_000, 200), Cohort(2_000_000, 200), Cohort(1_000_000, 2000)]
+BEAGLE_SNPS, BEAGLE_SAMPLES, DEPTH = (100_000, 400_000), 200, 2
+_READ_BEAGLE = "import sys; from pcangsd import reader_cy; reader_cy.readBeagle(sys.argv[1])"
+
+
+def ingest(path: Path, out: Path) -> list[list]:
+    return [[*ARMSCAN, "ingest", path, "--threads", "1", "--outdir", out]]
+
+
+def beagle_lines(snps: int, samples: int) -> Iterator[bytes]:
+    """Likelihoods with six decimals, as ANGSD writes them, from reads of varying quality."""
+    rng = np.random.default_rng(1)
+    names = "".join(f"\tInd{sample}" * 3 for sample in range(samples))
+    yield f"marker\tallele1\tallele2{names}\n".encode()
+    variants, cells = 500, []
+    for copies in np.repeat([0, 1, 2], variants):
+        error = 10 ** (-rng.integers(20, 41, rng.poisson(DEPTH)) / 10)[:, None]
+        alt = error + np.array([0, 0.5, 1]) * (1 - 2 * error)
+        values = np.where(rng.random((len(alt), 1)) < alt[:, [copies]], alt, 1 - alt).prod(0)
+        cells.append(b"\t%.6f\t%.6f\t%.6f" % tuple(values / values.sum()))
+    table = np.array(cells, object).reshape(3, variants)
+    for snp in range(snps):
+        copies = rng.binomial(2, 0.05 + 0.45 * rng.random() ** 2, samples)
+        yield b"1_%d\t0\t3%s\n" % (
+            100 * snp + 1,
+            b"".join(table[copies, rng.integers(variants, size=samples)]),
+        )
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--pcangsd-python", default=sys.executable)
+    options = parser.parse_args(argv)
+    plink_tools = {
+        "armscan, .bed": lambda vcf, out: ingest(vcf.with_suffix(".bed"), out),
+        "armscan, vcf.gz": ingest,
+    }
+    beagle_tools = {
+        "armscan ingest": ingest,
+        "PCAngsd's reader": lambda path, _: [[options.pcangsd_python, "-c", _READ_BEAGLE, path]],
+    }
+    for cohort in PLINK_COHORTS:
+        vcf = cohort.vcf(options.work)
+        if not vcf.with_suffix(".bed").exists():
+            process_cost(["plink2", "--vcf", vcf, "--make-bed", "--out", vcf.with_suffix("")])
+        with one_core():
+            compare(vcf, plink_tools, options.work, options.repeats)
+    for snps in BEAGLE_SNPS:
+        path = bgzipped(
+            options.work / f"{snps}x{BEAGLE_SAMPLES}.beagle.gz", beagle_lines, snps, BEAGLE_SAMPLES
+        )
+        with one_core():
+            compare(path, beagle_tools, options.work, options.repeats)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+"""One pass over SNPs spread through the genome, which gathers what is needed of each sample."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscan.store.arms import Arm
+from armscan.store.calls import alt_copies, heterozygosity, ploidy_of, weight_of
+from armscan.store.reading import Store
+
+# With this many common SNPs, kinship has a standard error of about 0.01.
+_COMMON_SNPS, _MOST_SNPS, _PILOT_SNPS = 4096, 32_768, 256
+COMMON_FREQUENCY = 0.05
+_SEGMENTS = 8
+_BLOCK_CALLS = 1 << 20
+_STRETCHES, _STRETCH_CALLS = 8, 1 << 16
+# Heterozygosity is not judged from fewer calls.
+FEWEST_CALLS = 100
+
+
+@dataclass(frozen=True)
+class Survey:
+    # (samples, 3, words) bits by common SNP: called, heterozygous, and homozygous for the minor allele.
+    genotypes: np.ndarray
+    frequency: np.ndarray  # (common snps,) of the minor allele
+    heterozygosity: np.ndarray  # (samples,) at all SNPs; NaN where it cannot be seen
+    common_heterozygosity: np.ndarray  # the same at common SNPs, and NaN from under FEWEST_CALLS
+    # (segments, samples): counts in each part of the genome, as if the sample had no missing calls.
+    rare_alleles: np.ndarray  # that are rare in its population
+    distance: np.ndarray  # differences from a random chromosome of its population
+    ref_share: float  # of all calls, those that are homozygous for REF
+
+    @property
+    def expected_heterozygosity(self) -> float:
+        return float(np.mean(2 * self.frequency * (1 - self.frequency))) if len(self.frequency) else np.nan
+
+    @property
+    def is_outbred(self) -> np.ndarray:
+        return self.common_heterozygosity > self.expected_heterozygosity / 4
+
+
+def spread(store: Store, arms: Sequence[Arm], limit: int) -> np.ndarray:
+    """The indices of at most `limit` SNPs, evenly spaced over these arms."""
+    firsts = np.cumsum([0, *(arm.snps for arm in store.arms)])[[arm.index for arm in arms]]
+    before = np.cumsum([0, *(arm.snps for arm in arms)])
+    taken = min(limit, before[-1])
+    chosen = (2 * np.arange(taken) + 1) * before[-1] // (2 * max(taken, 1))
+    arm = np.searchsorted(before, chosen, "right") - 1
+    return firsts[arm] + chosen - before[arm]
+
+
+def stretches(store: Store, arms: Sequence[Arm], snps: int = 0) -> Iterator[tuple[Arm, int, int]]:
+    """A few runs of neighbouring SNPs on these arms, each as (arm, first, stop)."""
+    firsts, length = (
+        np.cumsum([0, *(arm.snps for arm in store.arms)]),
+        snps or _STRETCH_CALLS // len(store.samples) + 8,
+    )
+    reached = 0
+    for middle in spread(store, arms, _STRETCHES).tolist():
+        arm = store.arms[np.searchsorted(firsts, middle, "right") - 1]
+        first = max(middle - length // 2, reached, firsts[arm.index]) - firsts[arm.index]
+        stop = min(first + length, arm.snps)
+        reached = firsts[arm.index] + stop
+        if stop > first:
+            yield arm, first, stop
+
+
+def shares_and_weights(calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each call's share of ALT times its weight, and that weight, as float32."""
+    return alt_copies(calls) / np.maximum(ploidy_of(calls), 1, dtype=np.float32), weight_of(calls)
+
+
+def frequency_of(shares: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return shares.sum(1) / np.maximum(weights.sum(1), 1e-6)
+
+
+def is_common(frequency: np.ndarray) -> np.ndarray:
+    return abs(frequency - 0.5) <= 0.5 - COMMON_FREQUENCY
+
+
+def survey_snps(store: Store, arms: Sequence[Arm]) -> Survey:
+    samples, size = len(store.samples), max(64, _BLOCK_CALLS // len(store.samples))
+    pilot = store.calls_at(spread(store, arms, min(_PILOT_SNPS, size)), expected=True)
+    common_share = (is_common(frequency_of(*shares_and_weights(pilot))).sum() + 1) / (len(pilot) + 1)
+    index = spread(store, arms, min(int(_COMMON_SNPS / common_share), _MOST_SNPS))
+    planes, frequencies = [np.zeros((0, samples, 3), np.uint8)], [np.zeros(0)]
+    mixed, loads = np.zeros((2, 2, samples)), np.zeros((_SEGMENTS, 3, 2, samples))
+    ref_calls = all_calls = 0
+    for segment, part in enumerate(np.array_split(index, _SEGMENTS)):
+        for first in range(0, len(part), size):
+            calls = store.calls_at(part[first : first + size], expected=True)
+            shares, weights = shares_and_weights(calls)
+            frequency = frequency_of(shares, weights)
+            common = is_common(frequency)
+            all_and_common = np.array([np.ones_like(common), common], np.float32)
+            mixed += [all_and_common @ values for values in heterozygosity(calls)]
+            ref_calls += int(np.count_nonzero(4 * shares < weights))
+            all_calls += int(np.count_nonzero(weights))
+            planes.append(_bit_planes(shares[common], weights[common], frequency[common]))
+            frequencies.append(np.minimum(frequency, 1 - frequency)[common])
+            for members in store.populations.values():
+                own = slice(None) if len(members) == samples else members
+                loads[segment][..., own] += _loads(shares[:, own], weights[:, own])
+    seen, visible = mixed
+    heterozygous = seen / np.where(visible >= [[1], [FEWEST_CALLS]], visible, np.nan)
+    rare_alleles, distance = (loads[:, 0] * loads[:, 2] / np.maximum(loads[:, 1], 1)).transpose(1, 0, 2)
+    genotypes, frequency = _as_words(planes, frequencies)
+    ref_share = ref_calls / all_calls if all_calls >= FEWEST_CALLS else np.nan
+    return Survey(genotypes, frequency, heterozygous[0], heterozygous[1], rare_alleles, distance, ref_share)
+
+
+def _bit_planes(shares: np.ndarray, weights: np.ndarray, frequency: np.ndarray) -> np.ndarray:
+    """(bytes, samples, 3) for whole bytes of SNPs.
+
+    An uncertain call counts as the genotype that its reads show.
+    """
+    whole = len(shares) // 8 * 8
+    shares, weights = shares[:whole], weights[:whole]
+    minor = np.where(frequency[:whole, None] > 0.5, weights - shares, shares)
+    called, homozygous = weights > 0, 4 * minor > 3 * weights
+    bits = (called, called & (4 * minor >= weights) & ~homozygous, called & homozygous)
+    return np.stack([np.packbits(plane, axis=0, bitorder="little") for plane in bits], axis=2)
+
+
+def _as_words(planes: list[np.ndarray], frequencies: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    frequency = np.concatenate([part[: len(part) // 8 * 8] for part in frequencies])
+    padding = np.zeros((-len(frequency) // 8 % 8, *planes[0].shape[1:]), np.uint8)
+    return np.ascontiguousarray(np.concatenate([*planes, padding]).transpose(1, 2, 0)).view(
+        np.int64
+    ), frequency
+
+
+def _loads(shares: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(3, 2, samples) for rare alleles and distance: the sum, its SNPs' weight, and their number."""
+    frequency = frequency_of(shares, weights)
+    minor, varies = np.minimum(frequency, 1 - frequency), (frequency > 0) & (frequency < 1)
+    # An allele of two samples is rare, unless the population is so small that most alleles would be.
+    rare = varies & (minor <= np.clip(2.5 / shares.shape[1], COMMON_FREQUENCY, 0.15))
+    used, flipped = np.array([rare, varies], np.float32), frequency > 0.5
+    of_alt = used * np.array([1 - 2 * flipped, 1 - 2 * frequency], np.float32)
+    of_any = used * np.array([flipped, frequency], np.float32)
+    counts = np.broadcast_to(used.sum(1, keepdims=True), (2, shares.shape[1]))
+    return np.array([of_alt @ shares + of_any @ weights, used @ weights, counts])
