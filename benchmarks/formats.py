@@ -23,6 +23,10 @@ def ingest(path: Path, out: Path) -> list[list]:
     return [[*ARMSCAN, "ingest", path, "--threads", "1", "--outdir", out]]
 
 
+def bed_of(vcf: Path) -> Path:
+    return vcf.with_suffix("").with_suffix(".bed")
+
+
 def beagle_lines(snps: int, samples: int) -> Iterator[bytes]:
     """Likelihoods with six decimals, as ANGSD writes them, from reads of varying quality."""
     rng = np.random.default_rng(1)
@@ -48,7 +52,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--pcangsd-python", default=sys.executable)
     options = parser.parse_args(argv)
     plink_tools = {
-        "armscan, .bed": lambda vcf, out: ingest(vcf.with_suffix(".bed"), out),
+        "armscan, .bed": lambda vcf, out: ingest(bed_of(vcf), out),
         "armscan, vcf.gz": ingest,
     }
     beagle_tools = {
@@ -57,8 +61,8 @@ def main(argv: list[str] | None = None) -> None:
     }
     for cohort in PLINK_COHORTS:
         vcf = cohort.vcf(options.work)
-        if not vcf.with_suffix(".bed").exists():
-            process_cost(["plink2", "--vcf", vcf, "--make-bed", "--out", vcf.with_suffix("")])
+        if not bed_of(vcf).exists():
+            process_cost(["plink2", "--vcf", vcf, "--make-bed", "--out", bed_of(vcf).with_suffix("")])
         with one_core():
             compare(vcf, plink_tools, options.work, options.repeats)
     for snps in BEAGLE_SNPS:

@@ -128,6 +128,13 @@ def test_a_damaged_fileset_is_refused_and_nothing_is_written(suffix, edit, cause
     assert not (tmp_path / "store").exists()
 
 
+@pytest.mark.parametrize("given", ["c", "c.bim"])
+def test_a_prefix_or_a_table_alone_names_the_file_to_give(given, tmp_path):
+    write_plink(tmp_path / "c.bed", random_alleles(np.random.default_rng(1), 50, 8))
+    with pytest.raises(InputError, match=r"give .*c\.bed"):
+        ingest(tmp_path / given, tmp_path / "store")
+
+
 @vcfs.needs_shared
 def test_a_real_bed_gives_the_tables_of_its_vcf(tmp_path):
     bed, vcf = (

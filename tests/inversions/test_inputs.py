@@ -57,6 +57,13 @@ def test_pseudo_haploid_samples_get_diploid_karyotypes(cohort, tmp_path):
     assert np.array_equal(only_call(path, tmp_path)[0], truth)
 
 
+def test_hard_calls_from_one_read_on_average_give_no_further_call(cohort, tmp_path):
+    alleles, position, truth = cohort
+    reads = genotypes.draw_reads(np.random.default_rng(1), alleles, 1)
+    hard = np.where(reads.any(2, keepdims=True), np.stack([reads[..., 0] == 0, reads[..., 1] > 0], 2), -1)
+    assert np.array_equal(only_call(genotypes.write_as("bed", tmp_path, hard, position), tmp_path)[0], truth)
+
+
 def test_duplicates_count_once_and_all_get_a_karyotype(cohort, tmp_path):
     alleles, position, truth = cohort
     path = genotypes.write_as("bed", tmp_path, alleles[:, :20].repeat(3, axis=1), position)

@@ -73,6 +73,17 @@ def test_a_large_cohort_compares_few_pairs_and_still_finds_relatives(tmp_path, m
     assert not any(found["relationship"][40:1000])
 
 
+def test_single_reads_of_an_isolated_population_are_no_duplicates(tmp_path):
+    rng = np.random.default_rng(1)
+    alleles = unrelated(rng, 40)
+    fixed = rng.random(SNPS) < 0.5
+    alleles[fixed, :8], alleles[:, 9] = alleles[fixed, :1, :1], alleles[:, 8]
+    alt = rng.binomial(1, alleles.mean(2))
+    likelihoods = genotypes.likelihoods_of(np.stack([1 - alt, alt], 2))
+    store, _ = profiled(tmp_path, genotypes.write_beagle(tmp_path / "c.gz", likelihoods, **GENOME))
+    assert store.traits.duplicates == [[8, 9]]
+
+
 def test_heterokaryotypes_of_an_old_inversion_are_no_duplicates(tmp_path):
     rng = np.random.default_rng(1)
     alleles, tags = unrelated(rng, 60), rng.random(SNPS) < 0.85
@@ -90,6 +101,7 @@ def test_outgroups_and_samples_without_calls_are_left_out_of_the_scan(tmp_path):
     alleles[rng.random(len(alleles)) < 0.97, 5] = -1
     store, _ = bed(tmp_path, alleles, position=arm.position)
     assert (store.traits.outliers, store.traits.barely_called) == ([0, 1], [5])
+    assert not store.traits.duplicates and not store.traits.one_read
     assert store.traits.scanned(np.arange(8)).tolist() == [2, 3, 4, 6, 7]
 
 
@@ -118,6 +130,12 @@ def test_males_written_as_diploids_on_x_count_one_allele(tmp_path):
     counts, ploidy = store.counts(store.arms[0], range(40)), store.ploidy(store.arms[0])
     assert ploidy.tolist() == [1] * 10 + [2] * 30 and set(counts.called) == {70}
     assert inbreeding([(counts, ploidy)]) == pytest.approx(0, abs=0.02)
+
+
+@vcfs.needs_shared
+@pytest.mark.parametrize("name", ["drosophila_3R", "plasmodium"])
+def test_real_haploids_are_not_single_reads(name, tmp_path):
+    assert not ingest(vcfs.SHARED / "real" / f"{name}.vcf.gz", tmp_path).traits.one_read
 
 
 @vcfs.needs_shared

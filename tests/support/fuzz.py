@@ -1,10 +1,11 @@
-"""Feed damaged VCF lines and BCF records to the compiled kernels, with bounds checks on.
+"""Feed damaged VCF, Beagle and .pvar lines and BCF records to the compiled kernels, with bounds checks on.
 
     PYTHONPATH=tests python -m support.fuzz 1000000
 
 Prints how many inputs gave a result and how many were refused. Any other outcome is a traceback.
 """
 
+import gzip
 import os
 import random
 import sys
@@ -47,11 +48,12 @@ def mutated(data, rng):
 
 def main(count, folder):
     import numpy as np
-    from support import vcfs
+    from support import genotypes, vcfs
 
     from armscan.core.errors import InputError
     from armscan.core.options import RunOptions
     from armscan.formats.bcf import BcfFile
+    from armscan.formats.registry import open_genotypes
     from armscan.formats.text import BadLine, padded
     from armscan.formats.vcf.decoder import Decoder
     from armscan.formats.vcf.header import read_header
@@ -69,11 +71,29 @@ def main(count, folder):
     bcf_file, whole = BcfFile(bcf), bcf.read_bytes()
     body = 9 + int.from_bytes(whole[5:9], "little")
 
+    alleles = genotypes.random_alleles(rng, 3, 5)
+    reads = genotypes.draw_reads(rng, alleles, 2)
+    fields = {
+        key: genotypes.cells(values) for key, values in (("AD", reads), ("GL", -reads[..., [1, 0, 0]] / 7))
+    }
+    beagle, pgen = folder / "seed.beagle", genotypes.write_plink(folder / "seed.pgen", alleles, phased=True)
+    beagle.write_bytes(gzip.decompress(genotypes.write_as("beagle", folder, alleles).read_bytes()))
+    shallow = genotypes.write_fields(folder / "shallow.vcf", fields)
+    # Each file to open, the one to damage, and the latter's sound bytes.
+    pairs = ((beagle, beagle), (pgen, pgen.with_suffix(".pvar")), (shallow, shallow))
+    others = [(opened, damaged, damaged.read_bytes()) for opened, damaged in pairs]
+
     rng, outcomes = random.Random(1), Counter()
     for trial in range(count):
         header, columns, text = rng.choice(seeds)
         try:
-            if trial % 10:
+            if trial % 10 == 5:
+                opened, damaged, sound = rng.choice(others)
+                damaged.write_bytes(mutated(sound, rng))
+                (file,) = open_genotypes(opened)
+                read = file.read(np.arange(len(file.samples)), range(file.size), RunOptions(threads=1))
+                blocks = [block for block, _ in read]
+            elif trial % 10:
                 text = mutated(text, rng) + b"\n"
                 blocks = [Decoder(header, columns, RunOptions()).decode(padded(text), 0, len(text))]
             else:

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from support import genotypes
 from support.cohorts import THETA, haplotypes, make_store
 
 from armscan.core.errors import InputError
 from armscan.core.tables import read_json, write_json, write_table
 from armscan.simulation.prior import TYPICAL, draw_region
+from armscan.store.building.ingest import ingest
 from armscan.sweeps import stage
 from armscan.sweeps.fit.plan import read_population
 from armscan.sweeps.fit.populations import fit_populations
@@ -150,3 +152,20 @@ def test_a_cohort_without_rare_alleles_is_fitted_or_says_why_not(tmp_path, conti
     fit = fitted(make_store(tmp_path, {"1": (position[common], alleles[common])}, 30))
     assert bool(fit.groups) == (rarest < 0.2)
     assert fit.groups or "no rare alleles" in fit.not_scanned[0]["reason"]
+
+
+def test_the_noise_of_few_reads_is_not_taken_for_recombination(tmp_path, contig):
+    position, alleles = contig[0][:20_000], contig[1][:20_000].reshape(-1, 30, 2)
+    reads = genotypes.draw_reads(np.random.default_rng(1), alleles, 1.5)
+    path = genotypes.write_fields(tmp_path / "c.vcf", {"AD": genotypes.cells(reads)}, position)
+    group = fitted(ingest(path, tmp_path / "store")).groups[0]
+    assert group.profile.sampling.haplotypes == 60 and abs(group.inbreeding) < 0.1
+    assert 0.5 < group.profile.recombination / group.profile.mutation < 2
+
+
+def test_duplicates_and_outgroups_are_not_fitted(tmp_path, contig):
+    position, alleles = contig[0], np.hstack([contig[1], contig[1][:, :10], 0 * contig[1][:, :4]])
+    diverged = np.random.default_rng(1).random(len(position)) < 0.3
+    alleles[diverged] = np.arange(74) >= 70
+    fit = fitted(make_store(tmp_path, {"1": (position, alleles)}, 37))
+    assert fit.samples == 30 and fit.groups[0].group.samples == tuple(range(30))

@@ -26,6 +26,10 @@ def open_genotypes(inputs: File | Sequence[File]) -> list[GenotypeFile]:
 
 
 def _open(path: Path) -> GenotypeFile:
+    if not path.exists() or path.suffix in _COMPANIONS:
+        prefix = path.with_suffix("") if path.exists() else path
+        for fileset in filter(Path.is_file, (Path(f"{prefix}.bed"), Path(f"{prefix}.pgen"))):
+            raise InputError(f"{path} is no file of genotypes. To read this PLINK fileset, give {fileset}.")
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a folder or a pipe. Give files of genotypes, such as calls/*.vcf.gz.")
     with open_bytes(path) as handle:

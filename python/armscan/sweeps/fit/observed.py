@@ -79,7 +79,9 @@ def inbreeding_of(counted: Sequence[Counted], ploidy: np.ndarray) -> float:
     return float(np.nan_to_num(inbreeding(((part.counts, ploidy) for part in counted), rarest=0.1)))
 
 
-def summarise_sample(counted: Sequence[Counted], ploidy: np.ndarray, folded: bool) -> SampleSummary:
+def summarise_sample(
+    counted: Sequence[Counted], ploidy: np.ndarray, folded: bool, from_reads: bool
+) -> SampleSummary:
     """How many independent haplotypes the samples hold, and how completely they are called."""
     derived, known = (
         np.concatenate([getattr(part, name) for part in counted]) for name in ("derived", "known")
@@ -92,9 +94,12 @@ def summarise_sample(counted: Sequence[Counted], ploidy: np.ndarray, folded: boo
     inbred = inbreeding_of(counted, ploidy)
     # Copies that are identical by descent within a sample add nothing to a frequency.
     copies = 1 + max(inbred, 0) * (alleles / np.count_nonzero(ploidy) - 1)
-    haplotypes, projected = alleles, bool(usual / copies < PROJECT_BELOW * alleles)
+    # Sparse reads come from other chromosomes at every site, so even SNPs in perfect LD differ in frequency.
+    # Simulations show that only if they hold all the chromosomes, and call a different part at each SNP.
+    available = alleles if from_reads else usual
+    haplotypes, projected = alleles, bool(available / copies < PROJECT_BELOW * alleles)
     if projected:
-        haplotypes, called = round(usual / copies), called / copies
+        haplotypes, called = round(available / copies), called / copies
     if haplotypes > MOST_HAPLOTYPES:
         haplotypes, projected = PROJECTED_HAPLOTYPES, True
     # A site called in under half the usual samples is mostly noise.

@@ -161,7 +161,7 @@ def _fit_group(
     if ploidy.sum() < FEWEST_HAPLOTYPES:
         return f"{too_few} {ploidy.sum()}"
     counted = count_sample(store, group.segments, group.samples, _SAMPLED_SITES)
-    summary = summarise_sample(counted, ploidy, folded)
+    summary = summarise_sample(counted, ploidy, folded, store.uses_likelihoods)
     if 0 < summary.sampling.haplotypes < FEWEST_HAPLOTYPES:
         return f"{too_few} {summary.sampling.haplotypes}, given inbreeding and missing calls"
     stretches = [part.seen(summary.sampling, summary.fewest_called)[0] for part in counted]

@@ -38,12 +38,14 @@ def fit_profile(
     """Fit to `stretches` of consecutive SNPs. `damage` holds what was counted; `history` may be given."""
     observed = np.sum([sampling.spectrum(stretch.minor) for stretch in stretches], axis=0)
     seen_as = _observation_matrix(sampling, damage, rng)
-    given, history = history, history or fit_history(observed, seen_as)
+    # With half of the alleles called, no SNP is seen with the frequency of a singleton.
+    possible = seen_as.any(0)
+    given, history = history, history or fit_history(observed[possible], seen_as[:, possible])
     history = history.normalised()
     expected = history.spectrum(sampling.haplotypes) @ seen_as
     # What the history does not explain, such as a frequency filter, is simulated by dropping SNPs.
-    kept = observed / expected
-    kept = np.minimum(kept / (np.quantile(kept, 0.9) or kept.max()), 1)
+    kept = observed / np.where(possible, expected, np.inf)
+    kept = np.minimum(kept / (np.quantile(kept[possible], 0.9) or kept.max()), 1)
     damage = replace(damage, kept=tuple(kept))
     spacing = float(np.median(window_spacing(stretches)))
     mutation = 1 / (spacing * float(expected @ kept))

@@ -1,7 +1,10 @@
 """Pseudo-haploid samples, whose every call is one read of a diploid, as for ancient DNA.
 
-Like a haploid or an inbred line, such a sample has no heterozygous call. But its calls at neighbouring SNPs
-come from either chromosome at random, so they disagree even where those SNPs are in perfect LD.
+Hard calls at a mean depth near 1 are nearly the same, and are treated alike.
+
+Like a haploid or an inbred line, such a sample has few or no heterozygous calls. But its calls at
+neighbouring SNPs come from either chromosome at random, so they disagree even where those SNPs are in perfect
+LD.
 """
 
 from collections.abc import Collection, Sequence
@@ -12,23 +15,23 @@ from armscan.store.arms import Arm
 from armscan.store.building.profiling.survey import Survey, frequency_of, shares_and_weights, stretches
 from armscan.store.reading import Store
 
-# A sample with under this share of the expected heterozygosity has none but errors.
-_HOMOZYGOUS = 0.03
+# Hard calls show under this share of the expected heterozygosity at a mean depth of 2 or less.
+_HOMOZYGOUS = 0.5
 _SNPS, _MOST_CALLS, _LAGS = 1024, 1 << 22, (1, 2, 3)
 _COMMON_FREQUENCY = 0.15
-_FEWEST_SAMPLES, _FEWEST_PAIRS = 16, 30
-# Single reads turn an r2 of 1 into 0.25. So many pairs pass the first of these values, and none the second.
-_LINKED_R2, _PERFECT_R2 = 0.15, 0.8
-# Where this share of neighbours are linked, a fifth or more of those are in perfect LD on real chromosomes.
-_LINKED_SHARE, _PERFECT_SHARE = 0.1, 0.03
+# Among fewer samples, not even an r of 1 is significantly above that of single reads.
+_FEWEST_SAMPLES, _FEWEST_PAIRS = 14, 30
+# Single reads turn an r of 1 into 0.5, and two reads on average into 0.7. So many pairs of neighbours pass
+# the first of these values, and none passes the second by more than chance.
+_LINKED_R, _HIGHEST_R, _DEVIATIONS = 0.39, 0.7, 2.5
+# Where this share of neighbours are linked, a twelfth or more of those pass it on real chromosomes.
+_LINKED_SHARE, _PERFECT_SHARE = 0.1, 0.04
 
 
-def one_read_samples(
-    store: Store, arms: Sequence[Arm], survey: Survey, haploid: Collection[int]
-) -> list[int]:
-    """The samples that the LD shows to be pseudo-haploid. Those known to be `haploid` are not."""
+def one_read_samples(store: Store, arms: Sequence[Arm], survey: Survey, exempt: Collection[int]) -> list[int]:
+    """The samples that the LD shows to be pseudo-haploid. Those that are `exempt` are not tested."""
     has_heterozygotes = survey.common_heterozygosity >= _HOMOZYGOUS * survey.expected_heterozygosity
-    suspects = ~has_heterozygotes & ~np.isin(np.arange(len(has_heterozygotes)), list(haploid))
+    suspects = ~has_heterozygotes & ~np.isin(np.arange(len(has_heterozygotes)), list(exempt))
     if not suspects.any() or not len(survey.frequency):
         return []
     values, called = _common_snps(store, arms)
@@ -37,13 +40,17 @@ def one_read_samples(
     if np.count_nonzero(suspects) < _FEWEST_SAMPLES:
         return []
     values, called = values[:, suspects], called[:, suspects]
-    near = np.concatenate([_correlation(values, called, lag) for lag in _LAGS]) ** 2
+    near, samples = np.concatenate([_correlation(values, called, lag) for lag in _LAGS], axis=1)
+    near, samples = abs(near[samples >= _FEWEST_SAMPLES]), samples[samples >= _FEWEST_SAMPLES]
     # Distant pairs show what chance and population structure give.
-    far = _correlation(values, called, len(values) // 2) ** 2
-    if min(len(near), len(far)) < _FEWEST_PAIRS:
+    far, far_samples = _correlation(values, called, len(values) // 2)
+    far = abs(far[far_samples >= _FEWEST_SAMPLES])
+    if min(len(near) * _LINKED_SHARE, len(far)) < _FEWEST_PAIRS:
         return []
-    linked = np.mean(near > _LINKED_R2) - np.mean(far > _LINKED_R2)
-    halved = linked > _LINKED_SHARE and np.mean(near > _PERFECT_R2) < _PERFECT_SHARE * linked
+    linked = np.mean(near > _LINKED_R) - np.mean(far > _LINKED_R)
+    # Fisher's transformation of r has a variance of 1 / (samples - 3).
+    excess = (np.arctanh(np.minimum(near, 1 - 1 / samples)) - np.arctanh(_HIGHEST_R)) * np.sqrt(samples - 3)
+    halved = linked > _LINKED_SHARE and np.mean(excess > _DEVIATIONS) < _PERFECT_SHARE * linked
     return np.flatnonzero(suspects).tolist() if halved else []
 
 
@@ -59,14 +66,14 @@ def _common_snps(store: Store, arms: Sequence[Arm]) -> tuple[np.ndarray, np.ndar
 
 
 def _correlation(values: np.ndarray, called: np.ndarray, lag: int) -> np.ndarray:
-    """r between each SNP and the one `lag` after it, over the samples that have both; 0 if there are few."""
+    """(2, pairs): r between each SNP and the one `lag` after it, and the samples that have both."""
     both = called[lag:] * called[: len(called) - lag]
     count = np.maximum(both.sum(1, keepdims=True), 1)
     one, other = (
         both * (x - (both * x).sum(1, keepdims=True) / count) for x in (values[: len(both)], values[lag:])
     )
     spread = np.sqrt((one**2).sum(1) * (other**2).sum(1))
-    return np.where(count[:, 0] >= _FEWEST_SAMPLES / 2, (one * other).sum(1) / np.maximum(spread, 1e-6), 0)
+    return np.array([(one * other).sum(1) / np.maximum(spread, 1e-6), count[:, 0]])
 
 
 def _breaks_perfect_pairs(values: np.ndarray, called: np.ndarray, reference: np.ndarray) -> np.ndarray:
@@ -75,8 +82,8 @@ def _breaks_perfect_pairs(values: np.ndarray, called: np.ndarray, reference: np.
     """
     disagree, expected, pairs = np.zeros((3, values.shape[1]))
     for lag in _LAGS:
-        r = _correlation(values[:, reference], called[:, reference], lag)
-        rows = np.flatnonzero(r**2 > 0.95)
+        r, samples = _correlation(values[:, reference], called[:, reference], lag)
+        rows = np.flatnonzero((r**2 > 0.95) & (samples >= _FEWEST_SAMPLES / 2))
         both, partner = (
             called[rows] * called[rows + lag],
             np.where(r[rows, None] > 0, values[rows + lag], 1 - values[rows + lag]),

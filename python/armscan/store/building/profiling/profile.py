@@ -49,16 +49,21 @@ def profile_samples(store: Store, missing: np.ndarray) -> SampleProfile:
     apart = 2 * sum(arm.snps for arm in autosomes) > store.snps
     arms = autosomes if apart else store.arms
     survey = survey_snps(store, arms)
+    called = store.snps - missing
+    barely_called = called <= _BARELY_CALLED * np.median(called)
+    # An outgroup has the ancestral allele wherever the others vary, so it would pass for pseudo-haploid, and
+    # for a duplicate of any other outgroup.
+    outliers = _outliers(store, survey, barely_called)
     if not store.uses_likelihoods:
         store.traits = find_haploids(store, survey.is_outbred if apart else None)
         written_haploid = {
             sample for samples in store.traits.haploid.values() for sample in samples if not apart
         }
-        store.traits = replace(store.traits, one_read=one_read_samples(store, arms, survey, written_haploid))
+        one_read = one_read_samples(store, arms, survey, written_haploid.union(outliers))
+        store.traits = replace(store.traits, one_read=one_read)
         if written_haploid or store.traits.one_read:
             survey = survey_snps(store, arms)
-    called = store.snps - missing
-    barely_called = called <= _BARELY_CALLED * np.median(called)
+    survey.genotypes[outliers] = 0
     uncertain = np.isin(np.arange(len(called)), store.traits.one_read) | store.uses_likelihoods
     contigs, bases = len({arm.chrom for arm in arms}), sum(arm.end - arm.start for arm in arms)
     genome_wide = contigs >= _GENOME_CONTIGS and bases >= _GENOME_BASES
@@ -68,7 +73,7 @@ def profile_samples(store: Store, missing: np.ndarray) -> SampleProfile:
     traits = replace(
         store.traits,
         duplicates=relatives.duplicates,
-        outliers=_outliers(store, survey, barely_called),
+        outliers=outliers,
         barely_called=np.flatnonzero(barely_called).tolist(),
     )
     statistics = {
@@ -128,7 +133,10 @@ def _warnings(store: Store, traits: SampleTraits, relatives: Relatives) -> list[
             "karyotypes",
         ),
         (related, "Some samples have a first-degree relative. They are used, and may share long haplotypes"),
-        (traits.one_read, "Some samples' calls are single reads (pseudo-haploid), and were weighed as such"),
+        (
+            traits.one_read,
+            "Some samples' calls are mostly single reads (pseudo-haploid), and were weighed as such",
+        ),
         (traits.outliers, "Some samples are far from their population, and are left out of the sweep scan"),
         (traits.barely_called, "Some samples have almost no calls, and are left out of the sweep scan"),
     ]

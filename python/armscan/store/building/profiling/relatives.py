@@ -25,6 +25,8 @@ _FEWEST_SHARED = 200
 _FIRST_DEGREE = 0.177
 # Where calls are uncertain, duplicates are known only by a kinship near 0.5.
 _DUPLICATE_KINSHIP = 0.4
+# It is higher only if the very same reads were given twice.
+_COPIED_KINSHIP = 0.75
 # Certain calls of duplicates differ by under this share of their heterozygosity; those of siblings by 0.45.
 # For inbred samples the limit is the second share of their usual difference from others.
 _DUPLICATE_DIFFERENCE, _INBRED_DIFFERENCE = 0.15, 0.05
@@ -78,12 +80,15 @@ def find_relatives(survey: Survey, uncertain: np.ndarray, called: np.ndarray, ge
         few_reads = uncertain[first] | uncertain[second]
         least_kinship = _DUPLICATE_KINSHIP if genome_wide else max(_DUPLICATE_KINSHIP, noise)
         alike = np.where(few_reads, kinship > least_kinship, difference < limit)
-        alike &= genome_wide | few_reads | (outbred[first] & outbred[second])
+        alike &= genome_wide | (outbred[first] & outbred[second])
         nearly_alike += int(np.count_nonzero(~few_reads & ~alike & (difference < 2 * limit)))
         links.append(np.array([first[alike], second[alike]]))
         _keep_closest(first, second, kinship, closest, best)
     pairs = np.concatenate(links, axis=1)
     duplicates = _sets_of(pairs, called) if genome_wide or 2 * nearly_alike < pairs.shape[1] else []
+    # Single reads cannot tell many libraries of one individual from a small population of low diversity.
+    doubtful = uncertain & ~outbred & (best < _COPIED_KINSHIP)
+    duplicates = [members for members in duplicates if len(members) <= 3 or not doubtful[members].any()]
     first_degree = (best > max(_FIRST_DEGREE, noise)) & judged & judged[closest]
     relationship: list[str | None] = ["first-degree" if related else None for related in first_degree]
     for sample in (sample for members in duplicates for sample in members):
