@@ -18,7 +18,7 @@ from armscan.store.building.profiling.survey import Survey
 # alleles.
 ALL_PAIRS_SAMPLES = 2048
 _ROUNDS, _NEIGHBOURS, _KEY_ALLELES = 128, 2, 3
-_REFERENCE_SAMPLES = 64
+_REFERENCE_SAMPLES, _PAIR_ROWS = 64, 64
 # Two samples are compared only if both are called at this many common SNPs.
 _FEWEST_SHARED = 200
 # Halfway on a log scale between the kinship of first-degree relatives, 0.25, and of second-degree ones.
@@ -110,7 +110,9 @@ def _candidate_pairs(survey: Survey) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """
     samples, frequency = len(survey.genotypes), survey.frequency
     if samples <= ALL_PAIRS_SAMPLES:
-        yield np.triu_indices(samples, 1)
+        for first in range(0, samples, _PAIR_ROWS):
+            rows, others = np.triu_indices(min(_PAIR_ROWS, samples - first), first + 1, samples)
+            yield first + rows, others
         return
     rng, keys = np.random.default_rng(1), np.empty(samples, np.int64)
     for _ in range(_ROUNDS):
