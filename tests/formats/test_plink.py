@@ -111,6 +111,11 @@ def test_codes_23_to_26_are_sex_chromosomes_only_where_the_data_say_so(human, tm
         (".bim", lambda data: b"", "line 1"),
         (".fam", lambda data: data + data.replace(b" s", b" t"), "c.bed does not hold"),
         (".fam", lambda data: data.replace(b"s1", b"s0"), "s0"),
+        (
+            ".fam",
+            lambda data: b"my fish\n" + data.partition(b"\n")[2],
+            "line 1: it does not have the columns",
+        ),
         (".fam", lambda data: b"", "lists no sample"),
         (".pgen", lambda data: data[:-20], "cut short"),
         (".psam", lambda data: data + b"extra\n", "does not hold the 9 samples"),
@@ -126,6 +131,14 @@ def test_a_damaged_fileset_is_refused_and_nothing_is_written(suffix, edit, cause
     with pytest.raises(InputError, match=cause):
         ingest(path, tmp_path / "store")
     assert not (tmp_path / "store").exists()
+
+
+@pytest.mark.parametrize("header", ["", "FID IID PAT MAT SEX PHENO\n", '"V1" "V2" "V3" "V4" "V5" "V6"\n'])
+def test_a_fam_as_r_saves_it_shifts_no_name(header, tmp_path):
+    path = write_plink(tmp_path / "c.bed", random_alleles(np.random.default_rng(1), 50, 6))
+    expected = ingest(path, tmp_path / "clean").identity
+    path.with_suffix(".fam").write_text(header + "".join(f'"f" "s{n}" 0 0 NA -9\r\n' for n in range(6)))
+    assert ingest(path, tmp_path / "store").identity == expected
 
 
 @pytest.mark.parametrize("given", ["c", "c.bim"])

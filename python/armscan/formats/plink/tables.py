@@ -1,5 +1,6 @@
 """The text files beside a .bed or .pgen file: .fam or .psam for samples, and .bim or .pvar for variants."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from armscan.core.errors import InputError
 from armscan.formats.files import open_bytes
 from armscan.formats.reader import MAX_LINE_BYTES, MAX_SAMPLES, checked_samples
-from armscan.formats.side_files.delimited import read_lines, require_utf8
+from armscan.formats.side_files.delimited import read_lines, require_utf8, split_cells
 from armscan.formats.vcf.header import MAX_HEADER_BYTES, contig_lengths
 
 # The columns of a table of variants that armscan reads. The last two may be absent.
@@ -15,6 +16,9 @@ COLUMNS = (b"#CHROM", b"POS", b"ID", b"REF", b"ALT", b"FILTER", b"INFO")
 CHROM, POS, ID, REF, ALT, FILTER, INFO = range(len(COLUMNS))
 # A table without a header, by its number of columns. PLINK 1 keeps the commoner allele, or REF, last.
 _UNHEADED = {6: b"#CHROM ID CM POS ALT REF", 5: b"#CHROM ID POS ALT REF"}
+
+# The column of a .fam that holds the sex, and what may stand there.
+_SEX, _SEX_CODE = 4, re.compile(r"-?\d+|[MFU.]|(fe)?male|unknown|NA", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,22 @@ def beside(path: Path, *suffixes: str) -> Path:
 
 def read_samples(path: Path) -> tuple[str, ...]:
     """Each sample's IID, or FID_IID if the IIDs alone repeat."""
-    headings, rows = ["FID", "IID"], []
+    headings, rows, width = list[str](), list[list[str]](), 0
     for number, line in read_lines(path, 2 * MAX_SAMPLES):
+        cells = split_cells(line.removeprefix("#"), " ")
         if line.startswith("#"):
-            headings = line[1:].split() if line.startswith(("#FID", "#IID")) else headings
-        elif len(cells := line.split()) < len(headings):
+            headings = cells if line.startswith(("#FID", "#IID")) else headings
+            continue
+        # A .bed does not say how many samples it has, so one stray line could shift every name unnoticed.
+        width = width or len(cells)
+        if len(cells) != width or width < (len(headings) or _SEX + 1):
             raise InputError(
-                f"{path}, line {number}: it has too few columns for a sample. Write the file again."
+                f"{path}, line {number}: it does not have the columns of a sample, separated by spaces or "
+                "tabs. Write the file again with PLINK."
             )
-        else:
-            rows.append(cells[: 1 + (headings[0] == "FID")])
+        # R and spreadsheets add a header, which has no sex code.
+        if headings or rows or _SEX_CODE.fullmatch(cells[_SEX]):
+            rows.append(cells[: 1 if headings[:1] == ["IID"] else 2])
             require_utf8(path, number, *rows[-1])
     if not rows:
         raise InputError(f"{path} lists no sample. Write the files again with PLINK.")

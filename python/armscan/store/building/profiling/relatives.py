@@ -1,8 +1,8 @@
 """Duplicates, clones and first-degree relatives.
 
 Kinship is one less the chance that random alleles of two samples differ, over that chance in unrelated ones.
-For outbred diploids the latter is their own heterozygosity, which makes this the KING-robust estimator
-(Manichaikul et al. 2010). Since it needs only one allele of each sample, it also holds at low depth.
+For outbred diploids the latter is their own heterozygosity, which makes this the KING-robust estimator.
+Since it needs only one allele of each sample, it also holds at low depth.
 """
 
 from collections.abc import Iterator
