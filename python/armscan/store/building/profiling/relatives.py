@@ -12,11 +12,8 @@ import numpy as np
 
 from armscan.core.kernels import bare_kernel
 from armscan.core.simd import bit_count
-from armscan.store.building.profiling.survey import Survey
+from armscan.store.building.profiling.survey import LARGE_COHORT, Survey
 
-# Up to this many samples every pair is compared. Beyond, each is compared with those that share its rare
-# alleles.
-ALL_PAIRS_SAMPLES = 2048
 _ROUNDS, _NEIGHBOURS, _KEY_ALLELES = 128, 2, 3
 _REFERENCE_SAMPLES, _PAIR_ROWS = 64, 64
 # Two samples are compared only if both are called at this many common SNPs.
@@ -50,10 +47,15 @@ def find_relatives(survey: Survey, uncertain: np.ndarray, called: np.ndarray, ge
     """
     samples, own = len(called), survey.common_heterozygosity
     references = np.linspace(0, samples - 1, min(samples, _REFERENCE_SAMPLES)).astype(int)
-    each, reference = np.repeat(np.arange(samples), len(references)), np.tile(references, samples)
-    mismatch, difference = (values.reshape(samples, -1) for values in _compare(survey, each, reference))
-    # The nearer others stand for a sample's own population.
-    unrelated, usual_difference = _row_quantiles(mismatch, 0.25), _row_quantiles(difference, 0.5)
+    unrelated, usual_difference = np.empty((2, samples))
+    for part in np.array_split(np.arange(samples), -(-samples // LARGE_COHORT)):
+        each, reference = np.repeat(part, len(references)), np.tile(references, len(part))
+        mismatch, difference = (values.reshape(len(part), -1) for values in _compare(survey, each, reference))
+        # The nearer others stand for a sample's own population.
+        unrelated[part], usual_difference[part] = (
+            _row_quantiles(mismatch, 0.25),
+            _row_quantiles(difference, 0.5),
+        )
     outbred = own > unrelated / 2
     baseline = np.where(outbred | (uncertain & np.isfinite(own)), own, unrelated)
     judged = outbred | (uncertain & genome_wide)
@@ -61,6 +63,7 @@ def find_relatives(survey: Survey, uncertain: np.ndarray, called: np.ndarray, ge
     def kinship_of(first: np.ndarray, second: np.ndarray, mismatch: np.ndarray) -> np.ndarray:
         return 1 - 2 * mismatch / np.maximum(baseline[first] + baseline[second], 1e-6)
 
+    # The last of those parts is enough to show how kinship scatters among unrelated pairs.
     upper, highest = (
         _row_quantiles(kinship_of(each, reference, mismatch.ravel())[None], q)[0] for q in (0.75, 0.9)
     )
@@ -109,7 +112,7 @@ def _candidate_pairs(survey: Survey) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     favours the rarer SNPs (MinHash). Relatives share a key far more often than others do.
     """
     samples, frequency = len(survey.genotypes), survey.frequency
-    if samples <= ALL_PAIRS_SAMPLES:
+    if samples <= LARGE_COHORT:
         for first in range(0, samples, _PAIR_ROWS):
             rows, others = np.triu_indices(min(_PAIR_ROWS, samples - first), first + 1, samples)
             yield first + rows, others

@@ -1,4 +1,4 @@
-"""One pass over SNPs spread through the genome, which gathers what is needed of each sample."""
+"""What is needed of each sample, gathered from SNPs that are spread through the genome."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,11 @@ from armscan.store.reading import Store
 
 # With this many common SNPs, kinship has a standard error of about 0.01.
 _COMMON_SNPS, _MOST_SNPS, _PILOT_SNPS = 4096, 32_768, 256
-COMMON_FREQUENCY = 0.05
+COMMON_FREQUENCY, _FREQUENCY_SAMPLES = 0.05, 256
+# A cohort of more samples is surveyed at half as many common SNPs, and not every pair of it is compared.
+LARGE_COHORT = 2048
+# Rare alleles and heterozygosity are counted in about this many calls, but at no fewer SNPs than this.
+_SURVEYED_CALLS, _FEWEST_SNPS = 1 << 22, 2048
 _SEGMENTS = 8
 _BLOCK_CALLS = 1 << 20
 _STRETCHES, _STRETCH_CALLS = 8, 1 << 16
@@ -80,55 +84,76 @@ def is_common(frequency: np.ndarray) -> np.ndarray:
 
 
 def survey_snps(store: Store, arms: Sequence[Arm]) -> Survey:
-    samples, size = len(store.samples), max(64, _BLOCK_CALLS // len(store.samples))
-    pilot = store.calls_at(spread(store, arms, min(_PILOT_SNPS, size)), expected=True)
-    common_share = (is_common(frequency_of(*shares_and_weights(pilot))).sum() + 1) / (len(pilot) + 1)
-    index = spread(store, arms, min(int(_COMMON_SNPS / common_share), _MOST_SNPS))
-    planes, frequencies = [np.zeros((0, samples, 3), np.uint8)], [np.zeros(0)]
-    mixed, loads = np.zeros((2, 2, samples)), np.zeros((_SEGMENTS, 3, 2, samples))
+    samples = len(store.samples)
+    index = spread(store, arms, min(max(_FEWEST_SNPS, _SURVEYED_CALLS // samples), _MOST_SNPS))
+    mixed, loads = np.zeros((2, samples)), np.zeros((_SEGMENTS, 3, 2, samples))
     ref_calls = all_calls = 0
     for segment, part in enumerate(np.array_split(index, _SEGMENTS)):
-        for first in range(0, len(part), size):
-            calls = store.calls_at(part[first : first + size], expected=True)
+        for calls in _blocks(store, part):
             shares, weights = shares_and_weights(calls)
-            frequency = frequency_of(shares, weights)
-            common = is_common(frequency)
-            all_and_common = np.array([np.ones_like(common), common], np.float32)
-            mixed += [all_and_common @ values for values in heterozygosity(calls)]
+            mixed += [values.sum(0) for values in heterozygosity(calls)]
             ref_calls += int(np.count_nonzero(4 * shares < weights))
             all_calls += int(np.count_nonzero(weights))
-            planes.append(_bit_planes(shares[common], weights[common], frequency[common]))
-            frequencies.append(np.minimum(frequency, 1 - frequency)[common])
             for members in store.populations.values():
                 own = slice(None) if len(members) == samples else members
                 loads[segment][..., own] += _loads(shares[:, own], weights[:, own])
-    seen, visible = mixed
-    heterozygous = seen / np.where(visible >= [[1], [FEWEST_CALLS]], visible, np.nan)
     rare_alleles, distance = (loads[:, 0] * loads[:, 2] / np.maximum(loads[:, 1], 1)).transpose(1, 0, 2)
-    genotypes, frequency = _as_words(planes, frequencies)
-    ref_share = ref_calls / all_calls if all_calls >= FEWEST_CALLS else np.nan
-    return Survey(genotypes, frequency, heterozygous[0], heterozygous[1], rare_alleles, distance, ref_share)
+    genotypes, frequency, common_heterozygosity = _read_common(store, _common_snps(store, arms))
+    return Survey(
+        genotypes=genotypes,
+        frequency=frequency,
+        heterozygosity=mixed[0] / np.where(mixed[1] >= 1, mixed[1], np.nan),
+        common_heterozygosity=common_heterozygosity,
+        rare_alleles=rare_alleles,
+        distance=distance,
+        ref_share=ref_calls / all_calls if all_calls >= FEWEST_CALLS else np.nan,
+    )
 
 
-def _bit_planes(shares: np.ndarray, weights: np.ndarray, frequency: np.ndarray) -> np.ndarray:
-    """(bytes, samples, 3) for whole bytes of SNPs.
+def _blocks(store: Store, index: np.ndarray) -> Iterator[np.ndarray]:
+    """Calls at these SNPs. Every block but the last has a multiple of 8 rows."""
+    size = 8 * max(1, _BLOCK_CALLS // (8 * len(store.samples)))
+    return (
+        store.calls_at(index[first : first + size], expected=True) for first in range(0, len(index), size)
+    )
+
+
+def _common_snps(store: Store, arms: Sequence[Arm]) -> np.ndarray:
+    """The indices of evenly spread SNPs that are common, which a few hundred samples are enough to tell."""
+    step = -(-len(store.samples) // _FREQUENCY_SAMPLES)
+
+    def among(count: int) -> np.ndarray:
+        index = spread(store, arms, count)
+        found = (
+            is_common(frequency_of(*shares_and_weights(calls[:, ::step]))) for calls in _blocks(store, index)
+        )
+        return index[np.concatenate([np.zeros(0, bool), *found])]
+
+    wanted = _COMMON_SNPS // (2 if len(store.samples) > LARGE_COHORT else 1)
+    return among(min(wanted * _PILOT_SNPS // (len(among(_PILOT_SNPS)) + 1), _MOST_SNPS))
+
+
+def _read_common(store: Store, index: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Survey's `genotypes`, `frequency` and `common_heterozygosity`.
 
     An uncertain call counts as the genotype that its reads show.
     """
-    whole = len(shares) // 8 * 8
-    shares, weights = shares[:whole], weights[:whole]
-    minor = np.where(frequency[:whole, None] > 0.5, weights - shares, shares)
-    called, homozygous = weights > 0, 4 * minor > 3 * weights
-    bits = (called, called & (4 * minor >= weights) & ~homozygous, called & homozygous)
-    return np.stack([np.packbits(plane, axis=0, bitorder="little") for plane in bits], axis=2)
-
-
-def _as_words(planes: list[np.ndarray], frequencies: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    frequency = np.concatenate([part[: len(part) // 8 * 8] for part in frequencies])
-    padding = np.zeros((-len(frequency) // 8 % 8, *planes[0].shape[1:]), np.uint8)
-    return np.ascontiguousarray(np.concatenate([*planes, padding]).transpose(1, 2, 0)).view(
-        np.int64
-    ), frequency
+    samples, first = len(store.samples), 0
+    planes, mixed = np.zeros((samples, 3, -(-len(index) // 64) * 8), np.uint8), np.zeros((2, samples))
+    frequencies = [np.zeros(0)]
+    for calls in _blocks(store, index):
+        shares, weights = shares_and_weights(calls)
+        frequency = frequency_of(shares, weights)
+        minor = np.where(frequency[:, None] > 0.5, weights - shares, shares)
+        called, homozygous = weights > 0, 4 * minor > 3 * weights
+        bits = np.array([called, called & (4 * minor >= weights) & ~homozygous, called & homozygous])
+        packed = np.packbits(bits, axis=1, bitorder="little").transpose(2, 0, 1)
+        planes[..., first : first + packed.shape[2]] = packed
+        first += packed.shape[2]
+        mixed += [values.sum(0) for values in heterozygosity(calls)]
+        frequencies.append(np.minimum(frequency, 1 - frequency))
+    heterozygous = mixed[0] / np.where(mixed[1] >= FEWEST_CALLS, mixed[1], np.nan)
+    return planes.view(np.int64), np.concatenate(frequencies), heterozygous
 
 
 def _loads(shares: np.ndarray, weights: np.ndarray) -> np.ndarray:
