@@ -17,7 +17,7 @@ from armscan.sweeps.fit.spectrum_fit import fit_history
 # all of these hold: it leaves under CRASH of the singletons of a constant size; it needs a ratio of
 # recombination to mutation above UNLINKED; and its windows vary over TOO_UNEVEN times as much as the data's.
 # Otherwise the crash is kept, because a null without a true crash would take drift for sweeps.
-CRASH, UNLINKED, TOO_UNEVEN = 0.5, 4.0, 1.15
+CRASH, UNLINKED, TOO_UNEVEN = 0.5, 4.0, 1.2
 # Statistics are medians over windows of this many SNPs, so that sweeps and gaps do not move them.
 WINDOW = 256
 # The range that is searched, in recombinations for each observed SNP. Above it, neighbours are nearly
@@ -30,6 +30,8 @@ UNSWEPT_QUANTILE = 0.35
 # towards the mutation rate. At this many SNPs the two have equal weight.
 TRUSTED_SNPS = 10_000
 _FIT_REGIONS = 30
+# A doubted crash gets this many more sets of regions, so that chance in the simulations does not decide.
+_DOUBT_ROUNDS = 7
 
 
 def fit_profile(
@@ -55,7 +57,8 @@ def fit_profile(
     crashed = history.spectrum(sampling.haplotypes)[0] < CRASH
     regions = _typical(profile, rng)
     doubted = not given and crashed and profile.recombination > UNLINKED * mutation
-    if doubted and _unevenness(regions + _typical(profile, rng)) > TOO_UNEVEN * _unevenness(stretches):
+    more = [region for _ in range(_DOUBT_ROUNDS * doubted) for region in _typical(profile, rng)]
+    if doubted and _unevenness(regions + more) > TOO_UNEVEN * _unevenness(stretches):
         return fit_profile(stretches, sampling, replace(damage, kept=()), History(), rng)
     if not sampling.folded:
         damage = replace(damage, mispolarised=_mispolarised(stretches, regions))
