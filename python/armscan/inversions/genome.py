@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from armscan.inversions.statistics.dosage import block_rows, evenly, is_informative
+from armscan.core.spacing import evenly, evenly_over
+from armscan.inversions.statistics.dosage import block_rows, is_informative
 from armscan.store.reading import Arm, Store
 
 # The search and the LD tests see this many samples at most. An arrangement of frequency 1% still has
@@ -52,7 +53,7 @@ class Genome:
             store.traits.representatives(len(store.samples)), return_inverse=True
         )
         self.samples = len(self.distinct)
-        self.offsets = np.cumsum([0, *(arm.snps for arm in self.arms)])
+        self.offsets = np.array(store.first_site)
         self.snps = int(self.offsets[-1])
         self.panel_samples = np.sort(self.random().permutation(self.samples)[:PANEL_SAMPLES])
 
@@ -87,12 +88,9 @@ class Genome:
 
     def spread(self, stretches: Sequence[Stretch], limit: int) -> np.ndarray:
         """At most `limit` SNPs, evenly spaced over stretches that do not overlap."""
-        rows = [self.rows(stretch) for stretch in stretches]
-        firsts = np.array([self.offsets[s.arm] + r.start for s, r in zip(stretches, rows, strict=True)])
-        before = np.cumsum([0, *map(len, rows)])
-        chosen = evenly(int(before[-1]), limit)
-        stretch = np.searchsorted(before, chosen, side="right") - 1
-        return np.sort(firsts[stretch] + chosen - before[stretch])
+        placed = ((self.store.first_site[stretch.arm], self.rows(stretch)) for stretch in stretches)
+        runs = [range(first + rows.start, first + rows.stop) for first, rows in placed]
+        return np.sort(evenly_over(runs, limit))
 
     def blocks(self, index: np.ndarray) -> Iterator[np.ndarray]:
         """Calls of every sample, a block of SNPs at a time."""

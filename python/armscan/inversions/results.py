@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from armscan.core.spacing import evenly
 from armscan.core.tables import cell, write_table
 from armscan.inversions.genome import Genome
 from armscan.inversions.genotyping.ends import Piece
 from armscan.inversions.search.background import COMMON_FREQUENCY, Background
 from armscan.inversions.statistics.axes import principal_components
-from armscan.inversions.statistics.dosage import centred, evenly, is_informative, unit
+from armscan.inversions.statistics.dosage import centred, is_informative, unit
 from armscan.inversions.statistics.equilibrium import hardy_weinberg_p, karyotype_counts, main_counts
 from armscan.inversions.verdict.evidence import INTERVAL_SNPS
 from armscan.inversions.verdict.linkage import r2_matrix, within_groups

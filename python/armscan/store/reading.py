@@ -108,7 +108,8 @@ class Store:
         self.batches = batches_of(self.arms)
         self.snps = sum(arm.snps for arm in self.arms)
         self._identity: str | None = description.get("identity")
-        self._first_site = np.cumsum([0, *(arm.snps for arm in self.arms)]).tolist()
+        # The index of each arm's first SNP in the whole store, and then the number of SNPs.
+        self.first_site = np.cumsum([0, *(arm.snps for arm in self.arms)]).tolist()
 
     @staticmethod
     def open(path: "str | Path | Store") -> "Store":
@@ -137,15 +138,15 @@ class Store:
 
     def rows_before(self, arm: Arm, positions: Sequence[int]) -> list[int]:
         """How many of the arm's SNPs lie before each position."""
-        span = self._first_site[arm.index : arm.index + 2]
+        span = self.first_site[arm.index : arm.index + 2]
         return search_items(self.path / "sites.bin", SITE, "position", span[0], span[1], positions)
 
     def positions(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield (arm index, position) of all SNPs in genome order, a few megabytes at a time."""
-        total, step = self._first_site[-1], _BLOCK_CALLS // SITE.itemsize
+        total, step = self.first_site[-1], _BLOCK_CALLS // SITE.itemsize
         for first in range(0, total, step):
             stop = min(first + step, total)
-            arms = np.repeat(np.arange(len(self.arms)), np.diff(np.clip(self._first_site, first, stop)))
+            arms = np.repeat(np.arange(len(self.arms)), np.diff(np.clip(self.first_site, first, stop)))
             yield arms, read_items(self.path / "sites.bin", SITE, first, stop)["position"]
 
     def calls(
@@ -160,7 +161,7 @@ class Store:
     def calls_at(self, index: np.ndarray, *, expected: bool = False) -> np.ndarray:
         """The same for the SNPs at `index`, which counts from the first arm's first."""
         sites = np.concatenate([np.empty(0, SITE), *self._sites_at(index)])
-        arms = np.searchsorted(self._first_site, index, "right") - 1 if self.traits.haploid else index
+        arms = np.searchsorted(self.first_site, index, "right") - 1 if self.traits.haploid else index
         return self._calls(sites, arms, expected)
 
     def phase(self, arm: Arm, first: int = 0, stop: int | None = None) -> Phase:
@@ -249,7 +250,7 @@ class Store:
 
     def _sites(self, arm: Arm, first: int, stop: int | None) -> np.ndarray:
         first, stop, _ = slice(first, stop).indices(arm.snps)
-        origin = self._first_site[arm.index]
+        origin = self.first_site[arm.index]
         return read_items(self.path / "sites.bin", SITE, origin + first, origin + stop)
 
     def _sites_at(self, index: np.ndarray) -> Iterator[np.ndarray]:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from armscan.core.parallel import forked_map
+from armscan.core.spacing import evenly
 from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
 from armscan.inversions.genotyping.karyotypes import Karyotypes, genotype, groups_by_missing_calls
 from armscan.inversions.search.background import Background
@@ -25,7 +26,7 @@ from armscan.inversions.search.haplotypes import (
 )
 from armscan.inversions.search.seeds import component_seeds
 from armscan.inversions.statistics.association import squared_correlation
-from armscan.inversions.statistics.dosage import centred, evenly, unit, unit_rows
+from armscan.inversions.statistics.dosage import centred, unit, unit_rows
 from armscan.inversions.statistics.tags import choose_tags, peak_r2, slice_of
 
 # Every other arm is tested for further pieces of an event at this many SNPs.

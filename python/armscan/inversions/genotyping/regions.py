@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from armscan.core.errors import InputError
+from armscan.core.spacing import evenly
 from armscan.inversions.genome import Genome, Stretch
 from armscan.inversions.genotyping.events import Event, event_of
 from armscan.inversions.search.background import Background
 from armscan.inversions.search.haplotypes import Candidate, Panel, all_seeds
 from armscan.inversions.statistics.axes import components_of
-from armscan.inversions.statistics.dosage import centred, evenly, is_informative, unit, unit_rows
+from armscan.inversions.statistics.dosage import centred, is_informative, unit, unit_rows
 from armscan.inversions.statistics.tags import choose_tags, score_samples
 from armscan.store.reading import Store
 

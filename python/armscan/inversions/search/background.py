@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from armscan.core.spacing import evenly
 from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
 from armscan.inversions.statistics.axes import outstanding_axes
 from armscan.inversions.statistics.dosage import (
     centred,
     correlating,
-    evenly,
     is_informative,
     row_squares,
     unit,

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from armscan.core.spacing import evenly
 from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
 from armscan.inversions.search.background import Background, few_carriers_factor
 from armscan.inversions.search.missingness import poorly_called_group
 from armscan.inversions.search.seeds import Seed, component_seeds, partner_seeds
 from armscan.inversions.statistics.association import chance_r2
 from armscan.inversions.statistics.change_points import best_run
-from armscan.inversions.statistics.dosage import alt_frequency, centred, evenly, quantile, unit, unit_rows
+from armscan.inversions.statistics.dosage import alt_frequency, centred, quantile, unit, unit_rows
 from armscan.inversions.statistics.tags import choose_tags, peak_r2, score_samples
 from armscan.store.calls import weight_of
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscan.core.kernels import summing_kernel
+from armscan.core.spacing import evenly
 from armscan.inversions.statistics.association import chance_r2
 from armscan.inversions.statistics.axes import outstanding_axes
-from armscan.inversions.statistics.dosage import evenly, unit
+from armscan.inversions.statistics.dosage import unit
 
 # Each window compares this many SNPs pair by pair. Wider windows take every 4th, 16th, ... SNP.
 _WINDOW, _SCALE_STEP = 256, 4

@@ -65,12 +65,6 @@ def unit(values: np.ndarray) -> np.ndarray:
     return unit_rows((values - values.mean()).astype(np.float32)[None])[0]
 
 
-def evenly(count: int, limit: int) -> np.ndarray:
-    """At most `limit` evenly spaced indices below `count`."""
-    taken = min(count, limit)
-    return (2 * np.arange(taken) + 1) * count // (2 * max(taken, 1))
-
-
 def quantile(values: np.ndarray, level: float) -> float:
     """The smallest value with at least this share of the others at or below it; 0 if there are none."""
     rank = math.ceil(level * (values.size - 1))

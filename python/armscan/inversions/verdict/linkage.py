@@ -5,14 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from armscan.core.spacing import evenly
 from armscan.inversions.search.background import COMMON_FREQUENCY
-from armscan.inversions.statistics.dosage import (
-    centred,
-    evenly,
-    is_informative,
-    row_squares,
-    unit_rows,
-)
+from armscan.inversions.statistics.dosage import centred, is_informative, row_squares, unit_rows
 from armscan.store.calls import weight_of
 
 _SNPS = 192

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from armscan.core.spacing import evenly_over
 from armscan.store.arms import Arm
 from armscan.store.calls import alt_copies, heterozygosity, ploidy_of, weight_of
 from armscan.store.reading import Store
@@ -46,20 +47,12 @@ class Survey:
 
 def spread(store: Store, arms: Sequence[Arm], limit: int) -> np.ndarray:
     """The indices of at most `limit` SNPs, evenly spaced over these arms."""
-    firsts = np.cumsum([0, *(arm.snps for arm in store.arms)])[[arm.index for arm in arms]]
-    before = np.cumsum([0, *(arm.snps for arm in arms)])
-    taken = min(limit, before[-1])
-    chosen = (2 * np.arange(taken) + 1) * before[-1] // (2 * max(taken, 1))
-    arm = np.searchsorted(before, chosen, "right") - 1
-    return firsts[arm] + chosen - before[arm]
+    return evenly_over([range(*store.first_site[arm.index : arm.index + 2]) for arm in arms], limit)
 
 
 def stretches(store: Store, arms: Sequence[Arm], snps: int = 0) -> Iterator[tuple[Arm, int, int]]:
     """A few runs of neighbouring SNPs on these arms, each as (arm, first, stop)."""
-    firsts, length = (
-        np.cumsum([0, *(arm.snps for arm in store.arms)]),
-        snps or _STRETCH_CALLS // len(store.samples) + 8,
-    )
+    firsts, length = store.first_site, snps or _STRETCH_CALLS // len(store.samples) + 8
     reached = 0
     for middle in spread(store, arms, _STRETCHES).tolist():
         arm = store.arms[np.searchsorted(firsts, middle, "right") - 1]
