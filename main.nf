@@ -76,7 +76,7 @@ workflow CALLS {
     fit = channel.value([])
     scans = channel.value([])
     if (given.only != 'inversions') {
-        SWEEPS(store, inversions, model, settings, code)
+        SWEEPS(store, inversions, model, !model && (given.train || given.network == 'fast-nn'), settings, code)
         fit = SWEEPS.out.fit
         scans = SWEEPS.out.scans
     }

@@ -1,5 +1,6 @@
 include { options ; stageOptions ; word } from '../workflow/shell'
 
+// Without a model, the one that comes with armscan is calibrated.
 process CALIBRATE {
     tag "${population}"
     label 'threaded'
@@ -16,7 +17,7 @@ process CALIBRATE {
 
     script:
     """
-    armscan calibrate ${word(model)} ${fit} --outdir calibrated \\
+    armscan calibrate ${word(model ?: 'shipped')} ${fit} --outdir calibrated \\
         ${stageOptions(settings, side)} ${options(population: population, threads: task.cpus)}
     """
 

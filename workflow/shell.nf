@@ -8,12 +8,15 @@ def words(values) {
     values.collect { value -> word(value) }.join(' ')
 }
 
-// `--name=value` for each value, and nothing for an empty one. The `=` keeps a leading dash a value.
+// `--name=value` for each value, `--name` for true, and nothing for an empty one or for false. The `=` keeps
+// a leading dash a value.
 def options(Map named) {
     named
         .collectMany { name, given ->
             def values = given instanceof Collection ? given : [given]
-            values.findAll { value -> value != null && value != '' }.collect { value -> "--${name}=${word(value)}" }
+            values
+                .findAll { value -> value != null && value != '' && value != false }
+                .collect { value -> value instanceof Boolean ? "--${name}" : "--${name}=${word(value)}" }
         }
         .join(' ')
 }

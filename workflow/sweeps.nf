@@ -5,12 +5,13 @@ include { EXPORT } from '../modules/export'
 include { CALIBRATE } from '../modules/calibrate'
 include { SCAN } from '../modules/scan'
 
-// The fit plans the rest: the shards of each model, unless one is given, and the populations.
+// The fit plans the rest: the shards of each model, if any is to be trained, and the populations.
 workflow SWEEPS {
     take:
     store
     inversions
     model
+    trains
     settings
     code
 
@@ -22,7 +23,7 @@ workflow SWEEPS {
     }
 
     shards = plans.flatMap { plan ->
-        (model ? [] : plan.models).collectMany { planned ->
+        (trains ? plan.models : []).collectMany { planned ->
             (0..<planned.shards).collect { shard -> [planned.id, planned.shards, shard] }
         }
     }
@@ -32,7 +33,7 @@ workflow SWEEPS {
         .map { id, rows -> [id.toString(), rows.toSorted { row -> row[0] }.collect { row -> row[1] }] }
     trained = EXPORT(TRAIN(simulations, settings.train, code), code)
 
-    paired = model ? populations.map { row -> row + model } : populations.combine(trained, by: 0)
+    paired = trains ? populations.combine(trained, by: 0) : populations.map { row -> row + [model] }
     calibrated = CALIBRATE(paired.map { row -> row.tail() }, fit, settings.calibrate, code)
     scans = SCAN(calibrated, store, fit, settings.scan, code)
         .toSortedList { a, b -> a[0] <=> b[0] }

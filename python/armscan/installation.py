@@ -32,7 +32,7 @@ def check_installation(chosen: RunOptions) -> None:
     from armscan.sweeps.network.devices import require
     from armscan.sweeps.network.model import Model
 
-    require(training=chosen.model is None, device=chosen.device)
+    require(training=chosen.trains, device=chosen.device)
     if chosen.model is not None:
         Model.open(chosen.model, "cpu")
 

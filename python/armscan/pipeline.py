@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from armscan.core.errors import InputError
-from armscan.core.options import File, RunOptions, takes_options
+from armscan.core.options import SHIPPED, File, RunOptions, takes_options
 from armscan.core.outputs import check_output
 from armscan.core.scratch import scratch_directory
 from armscan.core.tables import read_json
@@ -65,7 +65,7 @@ def _check_workdir(workdir: Path, outdir: Path, inputs: Sequence[File]) -> None:
 
 
 def _scan_populations(work: Path, chosen: RunOptions) -> tuple[Path, list[Path]]:
-    """Fit, train each model of the fit's plan unless one is given, and scan.
+    """Fit, train each model of the fit's plan if that is asked for, and scan.
 
     Returns the fit and the scans.
     """
@@ -73,12 +73,13 @@ def _scan_populations(work: Path, chosen: RunOptions) -> tuple[Path, list[Path]]
 
     fit = sweeps.fit(work / "store", work / "fit", inversions=work / "inversions", **chosen.of("fit"))
     plan, scans = read_json(fit / "plan.json"), []
-    for name in [] if chosen.model else [model["id"] for model in plan["models"]]:
+    for name in [model["id"] for model in plan["models"] if chosen.trains]:
         simulations = sweeps.simulate(fit, work / f"{name}.simulations", model=name, **chosen.of("simulate"))
         trained = sweeps.train(simulations, work / f"{name}.trained", **chosen.of("train"))
         sweeps.export(trained, work / f"{name}.exported")
     for population in plan["populations"]:
-        name, model = population["id"], chosen.model or work / f"{population['model']}.exported"
+        name = population["id"]
+        model = work / f"{population['model']}.exported" if chosen.trains else chosen.model or SHIPPED
         model = sweeps.calibrate(
             model, fit, work / f"{name}.calibrated", population=name, **chosen.of("calibrate")
         )

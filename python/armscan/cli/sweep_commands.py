@@ -8,7 +8,12 @@ from typer import Argument, Option
 from armscan.cli import parameters as p
 
 Fit = Annotated[Path, p.folder_argument("FIT", "Folder from `armscan fit`.")]
-Model = Annotated[Path, Argument(metavar="MODEL.onnx", help="From `armscan export` or `armscan calibrate`.")]
+Model = Annotated[
+    Path,
+    Argument(
+        metavar="MODEL.onnx", help="From `armscan export` or `armscan calibrate`, or the word `shipped`."
+    ),
+]
 Simulations = Annotated[
     list[str],
     Argument(
@@ -17,8 +22,8 @@ Simulations = Annotated[
 ]
 Length = Annotated[float | None, Option(metavar="BASES", help="The length of an ms file's regions.")]
 Recipe = Annotated[
-    Literal["fast", "augmented", "paper"],
-    Option(help="augmented suits few simulations; paper is the paper's schedule."),
+    Literal["fast", "augmented", "paper", "long"],
+    Option(help="augmented suits few simulations; paper is the paper's schedule; long suits --broad."),
 ]
 Epochs = Annotated[
     int | None, Option(metavar="N", help="Passes over the simulations.  [default: the recipe's]")
@@ -48,6 +53,9 @@ def simulate(
     scenario: Annotated[
         str | None, Option(metavar="D1..D6", help="Simulate this scenario of the FAST-NN paper, with no fit.")
     ] = None,
+    broad: Annotated[
+        bool, Option("--broad", help="Simulate the broad prior of the shipped network, with no fit.")
+    ] = False,
     simulations: Annotated[int | None, Option(metavar="N", help="Regions in all shards together.")] = None,
     shard: Shard = None,
 ) -> None:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from armscan.core.errors import InputError
 
+# The population of every sample, where none is named.
+ONE_POPULATION = "all"
 _DIGITS = re.compile(r"([0-9]+)")
 _SHOWN = 5
 

@@ -16,6 +16,8 @@ from armscan.core.errors import InputError
 
 File = str | Path
 Result = TypeVar("Result")
+# Where a stage takes a model, this word stands for the network that comes with armscan.
+SHIPPED = "shipped"
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,10 @@ class RunOptions:
     genetic_map: File | None = _option(
         None, Path, "FILE", "fit", "Recombination rates: a HapMap or PLINK map."
     )
-    model: File | None = _option(None, Path, "FILE.onnx", "check", "Scan with this model and skip training.")
+    model: File | None = _option(
+        None, Path, "FILE.onnx", "check", "Scan with this model, not the shipped one."
+    )
+    train: bool = _option(False, bool, None, "check", "Train a network for this cohort. It needs PyTorch.")
     demography: File | None = _option(
         None, str, "FILE|NAME", "fit", "Simulate this Demes file or stdpopsim model, and fit no history."
     )
@@ -113,7 +118,12 @@ class RunOptions:
         0.05, float, "SHARE", "report", "False discovery rate of the sweep calls.", above=0, maximum=1
     )
     network: str = _option(
-        "wide", str, None, "train", "The network to train; fast-nn is the paper's.", ("wide", "fast-nn")
+        "wide",
+        str,
+        None,
+        "check train",
+        "The network to train. fast-nn is the paper's, and implies --train.",
+        ("wide", "fast-nn"),
     )
     device: str = _option(
         "auto", str, None, f"check {_SCANNING}", "Where to train and scan.", ("auto", "cpu", "cuda")
@@ -133,6 +143,12 @@ class RunOptions:
                 object.__setattr__(self, name, [value] if isinstance(value, str) else list(value or ()))
             elif value is not None:
                 option.check(flag_of(name), value)
+        if self.train and self.model is not None:
+            raise InputError("--train makes a model, and --model gives one. Leave out one of the two.")
+
+    @property
+    def trains(self) -> bool:
+        return self.model is None and (self.train or self.network == "fast-nn")
 
     def of(self, command: str) -> dict[str, Any]:
         """The keywords to hand to the function of one command."""

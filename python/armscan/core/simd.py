@@ -30,15 +30,20 @@ def _repeat(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
-@intrinsic
-def matches(typing: Any, array: Any, at: Any, value: Any) -> Any:
-    """The mask of `array[at : at + 64] == value`."""
+def _comparison(operator: str) -> Any:
+    def compare(typing: Any, array: Any, at: Any, value: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            loaded = builder.load(_pointer(context, builder, signature, arguments, _BYTES, LANES), align=1)
+            holds = builder.icmp_unsigned(operator, loaded, _repeat(builder, arguments[2]))
+            return builder.bitcast(holds, _WORD)
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        loaded = builder.load(_pointer(context, builder, signature, arguments, _BYTES, LANES), align=1)
-        return builder.bitcast(builder.icmp_unsigned("==", loaded, _repeat(builder, arguments[2])), _WORD)
+        return types.int64(array, types.int64, types.int64), build
 
-    return types.int64(array, types.int64, types.int64), build
+    return intrinsic(compare)
+
+
+# The masks of `array[at : at + 64] == value`, and of `>= value`. Both take (array, at, value).
+matches, reaches = _comparison("=="), _comparison(">=")
 
 
 @intrinsic

@@ -1,16 +1,18 @@
 """SNPs as the sweep scan sees them, whether real or simulated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from armscan.core.kernels import bare_kernel, integer
+from armscan.core.sharing import Panel
 
 
 @dataclass(frozen=True)
 class Snps:
     position: np.ndarray  # (snps,) float64, ascending, in callable bases
     frequency: np.ndarray  # (snps,) float32, of the derived allele; of the rarer one where folded
+    sharing: np.ndarray | None = None  # from `core.sharing.shared_runs`; a selection of SNPs has none
 
     def __len__(self) -> int:
         return len(self.position)
@@ -32,6 +34,7 @@ class Sampling:
         False  # frequencies of a larger or inbred sample are rounded to multiples of 1/haplotypes
     )
     folded: bool = False
+    panel: Panel = field(default_factory=Panel)
 
     def frequencies(self, derived: np.ndarray, called: np.ndarray, known: np.ndarray) -> np.ndarray:
         """Frequencies among called alleles: 0 or 1 where the SNP does not vary.

@@ -80,6 +80,8 @@ def read_document(folder: str | Path, name: str, command: str) -> dict[str, Any]
 
 def restored(kind: Any, value: Any) -> Any:
     """A value of this `kind`, which may hold dataclasses, from the JSON that `write_json` made of it."""
+    if hasattr(kind, "_fields"):
+        return kind(*value)
     if is_dataclass(kind):
         return cast(Any, kind)(
             **{name: restored(hint, value[name]) for name, hint in get_type_hints(kind).items()}

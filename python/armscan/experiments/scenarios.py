@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from armscan.core.errors import InputError
 from armscan.core.snps import Snps
-from armscan.simulation.coalescent import Rates, simulate_counts
+from armscan.simulation.coalescent import Rates, simulate_snps
 from armscan.simulation.epochs import Epochs, Migration, Sweep, build_epochs, trajectory
 from armscan.simulation.history import History
 from armscan.simulation.prior import SimulatedRegion
@@ -44,8 +44,10 @@ class Scenario:
     def draw(self, swept: bool, rng: Generator) -> SimulatedRegion:
         edges = np.array([0, LENGTH - HOTSPOT_LENGTH, LENGTH + HOTSPOT_LENGTH, 2 * LENGTH]) / 2
         rates = Rates(edges, np.full(3, RATE), RATE * np.array([1, self.hotspot, 1]))
-        position, derived = simulate_counts(self.haplotypes, self.epochs[swept], rates, LENGTH / 2, rng)
-        return SimulatedRegion(Snps(position, (derived / self.haplotypes).astype(np.float32)), LENGTH / 2)
+        position, carriers = simulate_snps(self.haplotypes, self.epochs[swept], rates, LENGTH / 2, rng)
+        return SimulatedRegion(
+            Snps(position, (carriers[:, 0] / self.haplotypes).astype(np.float32)), LENGTH / 2
+        )
 
 
 def _bottleneck(start: float, end: float, size: float) -> History:

@@ -1,11 +1,9 @@
 """Stages for method developers, which a run on a cohort does not use."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from armscan.core.errors import InputError
 from armscan.core.options import File, RunOptions, takes_options
@@ -14,13 +12,13 @@ from armscan.core.progress import log
 from armscan.core.scratch import scratch_directory
 from armscan.experiments.architecture_search import search_part
 from armscan.experiments.scenarios import scenario_named
-from armscan.simulation.prior import SimulatedRegion
+from armscan.simulation.cohorts import draw_cohort
 from armscan.sweeps import stage as sweeps
-from armscan.sweeps.training.examples import central
-from armscan.sweeps.training.simulating import Draw, write_shards
+from armscan.sweeps.training.simulating import cohorts_from, lone_regions, write_shards
 
 # The paper's 1,700 to train and 300 to validate.
 _SCENARIO_REGIONS = 2000
+_BROAD_REGIONS = 192_000
 
 
 def search(simulations: Sequence[File] | File, outdir: File, **options: Any) -> Path:
@@ -40,25 +38,26 @@ def simulate(
     model: str = "m1",
     shard: int | None = None,
     scenario: str | None = None,
+    broad: bool = False,
     simulations: int | None = None,
     chosen: RunOptions,
 ) -> Path:
     """Simulate neutral and swept regions for a `model` of a fit's plan, or for a `scenario` of the paper.
 
+    With `broad`, they are of the cohorts that the shipped network is trained on.
     `simulations` is the number in all shards together. Without `shard`, every shard is written.
     """
-    if (fit is None) == (scenario is None):
-        raise InputError("Give either a folder from armscan fit, or --scenario.")
+    if (fit is not None) + (scenario is not None) + broad != 1:
+        raise InputError("Give either a folder from armscan fit, or --scenario, or --broad.")
+    if broad:
+        count = _BROAD_REGIONS if simulations is None else simulations
+        return write_shards(cohorts_from(draw_cohort), outdir, count, shard, chosen)
     if scenario is None:
         return sweeps.simulate(
             fit, outdir, model=model, shard=shard, simulations=simulations, **chosen.of("simulate")
         )
     draw, count = scenario_named(scenario).draw, _SCENARIO_REGIONS if simulations is None else simulations
-    return write_shards(at_the_site(draw), outdir, count, shard, chosen)
-
-
-def at_the_site(draw: Callable[[bool, np.random.Generator], SimulatedRegion]) -> Draw:
-    return lambda selected, rng: (central(draw(selected, rng)), np.nan)
+    return write_shards(lone_regions(draw), outdir, count, shard, chosen)
 
 
 @takes_options("simulate-dfe")
@@ -92,7 +91,7 @@ def simulate_dfe(
     )
     # stdpopsim repeats its warnings, about scaling above all, for every region.
     with warnings.catch_warnings(record=True, action="always") as raised:
-        write_shards(at_the_site(catalogued.draw), outdir, simulations, shard, chosen, classes=slim.CLASSES)
+        write_shards(lone_regions(catalogued.draw, slim.CLASSES), outdir, simulations, shard, chosen)
     for message in dict.fromkeys(str(warning.message) for warning in raised):
         log.warning("stdpopsim: %s", message)
     return Path(outdir)

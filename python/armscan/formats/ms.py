@@ -9,6 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from armscan.core.errors import InputError
+from armscan.core.sharing import PANEL_HAPLOTYPES
 from armscan.formats.files import open_bytes
 from armscan.formats.reader import MAX_LINE_BYTES
 
@@ -28,6 +29,7 @@ class Replicate:
     derived: np.ndarray  # (sites,) int32 copies
     haplotypes: int
     length: float  # bases
+    panel: np.ndarray  # (sites, haplotypes) zeros and ones, of the first PANEL_HAPLOTYPES
 
 
 def is_ms(path: str | Path) -> bool:
@@ -49,12 +51,14 @@ def read_ms(path: str | Path, *, length: float | None = None) -> Iterator[Replic
             if length is None:
                 length = _stated_length(b"".join(lines).split()) or DEFAULT_LENGTH
             if sites == 0:
-                yield Replicate(np.empty(0), np.empty(0, np.int32), haplotypes, length)
+                yield Replicate(
+                    np.empty(0), np.empty(0, np.int32), haplotypes, length, np.empty((0, 0), np.uint8)
+                )
             found |= sites >= 0
             if sites <= 0:
                 continue
             position = _positions(path, number + 1, b"".join(lines[:1]), sites, length)
-            derived, count = _count_derived(path, enumerate(lines[1:], number + 2), sites)
+            derived, count, panel = _count_derived(path, enumerate(lines[1:], number + 2), sites)
             if not count or haplotypes not in (0, count):
                 raise InputError(
                     f"{path}, line {number}: this replicate has {count} haplotypes, and those before it have "
@@ -62,7 +66,9 @@ def read_ms(path: str | Path, *, length: float | None = None) -> Iterator[Replic
                 )
             haplotypes, varies = count, (derived > 0) & (derived < count)
             order = np.flatnonzero(varies)[np.argsort(position[varies], kind="stable")]
-            yield Replicate(_untied(position[order], length), derived[order], haplotypes, length)
+            yield Replicate(
+                _untied(position[order], length), derived[order], haplotypes, length, panel[order]
+            )
     if not found:
         raise InputError(f"{path} has no line 'segsites: N'. Give simulations in the format of ms.")
 
@@ -113,8 +119,11 @@ def _positions(path: Path, number: int, line: bytes, sites: int, length: float) 
     return position if position.max() > 1 else position * length
 
 
-def _count_derived(path: Path, lines: Iterator[tuple[int, bytes]], sites: int) -> tuple[np.ndarray, int]:
-    derived, haplotypes = np.zeros(sites, np.int32), 0
+def _count_derived(
+    path: Path, lines: Iterator[tuple[int, bytes]], sites: int
+) -> tuple[np.ndarray, int, np.ndarray]:
+    """Derived copies, haplotypes, and the first of those."""
+    derived, haplotypes, panel = np.zeros(sites, np.int32), 0, []
     for number, line in lines:
         if not line[:1].isdigit():
             if line or haplotypes:
@@ -125,9 +134,10 @@ def _count_derived(path: Path, lines: Iterator[tuple[int, bytes]], sites: int) -
                 f"{path}, line {number}: a haplotype must be {sites} characters, each 0 or 1. "
                 "The file is damaged or cut short: simulate again."
             )
-        derived += np.frombuffer(line, np.uint8) & 1
+        derived += (haplotype := np.frombuffer(line, np.uint8) & 1)
+        panel += [haplotype] * (haplotypes < PANEL_HAPLOTYPES)
         haplotypes += 1
-    return derived, haplotypes
+    return derived, haplotypes, np.array(panel, np.uint8).reshape(-1, sites).T
 
 
 def _untied(position: np.ndarray, length: float) -> np.ndarray:

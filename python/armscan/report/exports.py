@@ -10,11 +10,11 @@ from isal import igzip
 
 from armscan.core.outputs import MANIFEST
 from armscan.core.tables import write_table
-from armscan.report.results import InversionRow, Results, Scan, number
+from armscan.report.results import LISTED_REGIONS, InversionRow, Results, Scan, SweepCall, number
 
 SWEEP_COLUMNS = (
     *("population", "chrom", "start", "end", "peak", "score", "p_value", "q_value", "inversion", "genes"),
-    *("id", "shared_with", "flags"),
+    *("id", "shared_with", "flags", "locus", "kind", "carriers"),
 )
 _GENE_COLUMNS = ("call", "gene", "gene_id", "chrom", "start", "end", "strand", "distance")
 _MAIN_TABLES = ("inversions.tsv", "karyotypes.tsv")
@@ -25,18 +25,23 @@ def _listed(names: Iterable[str]) -> str | None:
     return ",".join(dict.fromkeys(names)) or None
 
 
-def write_sweeps(results: Results, folder: Path) -> None:
-    rows = (
-        (
-            *(s.population, s.chrom, s.start, s.end, s.peak, s.score, s.p_value, s.q_value, s.inversion),
-            _listed(gene.name for gene in s.genes),
-            s.id,
-            _listed(s.shared_with),
-            _listed(f"{other.id}:{other.verdict}" for other in s.inside),
-        )
-        for s in results.sweeps
+def _sweep_row(s: SweepCall) -> tuple:
+    return (
+        *(s.population, s.chrom, s.start, s.end, s.peak, s.score, s.p_value, s.q_value, s.inversion),
+        _listed(gene.name for gene in s.genes),
+        s.id,
+        _listed(s.shared_with),
+        _listed(f"{other.id}:{other.verdict}" for other in s.inside),
+        *(s.locus, s.kind, s.carriers),
     )
-    write_table(folder / "sweeps.tsv", SWEEP_COLUMNS, rows)
+
+
+def write_sweeps(results: Results, folder: Path) -> None:
+    write_table(folder / "sweeps.tsv", SWEEP_COLUMNS, map(_sweep_row, results.sweeps))
+    order = {scan.population: place for place, scan in enumerate(results.scans)}
+    best = [s for s in (*results.sweeps, *results.short_of_calls) if s.region < LISTED_REGIONS]
+    best.sort(key=lambda s: (order[s.population], s.region))
+    write_table(folder / "sweep_candidates.tsv", SWEEP_COLUMNS, map(_sweep_row, best))
     stems = {scan.population: scan.stem for scan in results.scans}
     features = [
         # The thick part marks the peak.

@@ -17,6 +17,8 @@ from armscan.formats.side_files.genes import Annotation, Gene
 from armscan.store.reading import Store
 
 _LONGEST_STEM = 100
+# Each population's best regions, called or not, are listed down to this rank.
+LISTED_REGIONS = 100
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Scan:
 
 @dataclass(frozen=True)
 class SweepCall:
+    """A called region, or one that fell short. Those have no locus, and are shared with none."""
+
     id: str
     population: str
     region: int  # its row in the scan's regions.tsv
@@ -74,9 +78,12 @@ class SweepCall:
     p_value: float
     q_value: float
     inversion: str | None  # scanned among the homokaryotypes of these inversions (ids and commas)
+    kind: str | None  # the kind of sweep that it most resembles, where the network tells
+    carriers: float  # the favoured allele's frequency, likewise; otherwise NaN
     genes: list[Gene]
     inside: list[InversionRow]  # other candidates that it overlaps
-    shared_with: list[str]  # populations with an overlapping call
+    shared_with: Sequence[str] = ()  # populations with an overlapping call
+    locus: str | None = None  # calls that overlap, directly or through others, have the same
 
 
 @dataclass(frozen=True)
@@ -88,7 +95,9 @@ class Results:
     candidates: list[InversionRow]
     scans: list[Scan]
     sweeps: list[SweepCall]
+    short_of_calls: list[SweepCall]
     skipped_populations: list[dict[str, str]]
+    clusters: dict[str, list[int]]  # the populations that the fit split off, and their samples
     fit_warnings: list[str]
     annotation: Annotation | None
     fdr: float
@@ -172,17 +181,16 @@ def load_results(
     stems = file_stems(populations)
     scans: list[Scan] = []
     sweeps: list[SweepCall] = []
+    short_of_calls: list[SweepCall] = []
     for population in populations:
         folder, document = facts[population]
-        regions = enumerate(read_table(folder / "regions.tsv"))
-        calls = [(index, row) for index, row in regions if number(row["q_value"]) <= fdr]
-        scans.append(
-            Scan(folder, population, stems[population], document, _threshold(document, len(calls), fdr))
-        )
-        for index, row in calls:
+        regions = read_table(folder / "regions.tsv")
+        calls = sum(number(row["q_value"]) <= fdr for row in regions)
+        scans.append(Scan(folder, population, stems[population], document, _threshold(document, calls, fdr)))
+        for index, row in enumerate(regions[: max(calls, LISTED_REGIONS)]):
             chrom, (start, end, peak) = row["chrom"], (int(row[key]) for key in ("start", "end", "peak"))
             score, p_value, q_value = (number(row[key]) for key in ("score", "p_value", "q_value"))
-            inversion = None if row["inversion"] == NA else row["inversion"]
+            inversion, kind = (None if row[key] == NA else row[key] for key in ("inversion", "kind"))
             inside = [
                 other
                 for other in candidates
@@ -191,10 +199,12 @@ def load_results(
                 and start <= other.end
                 and other.id not in row["inversion"].split(",")
             ]
-            sweeps.append(
+            listed, name = (sweeps, "sweep") if q_value <= fdr else (short_of_calls, "candidate")
+            listed.append(
                 SweepCall(
-                    *(f"sweep{len(sweeps) + 1}", population, index, chrom, start, end, peak),
-                    *(score, p_value, q_value, inversion, genes(chrom, start, end, peak), inside, []),
+                    *(f"{name}{len(listed) + 1}", population, index, chrom, start, end, peak),
+                    *(score, p_value, q_value, inversion, kind, number(row["carriers"])),
+                    *(genes(chrom, start, end, peak), inside),
                 )
             )
     return Results(
@@ -205,7 +215,9 @@ def load_results(
         candidates=candidates,
         scans=scans,
         sweeps=_mark_shared(sweeps),
+        short_of_calls=short_of_calls,
         skipped_populations=plan.get("skipped", []),
+        clusters=plan.get("clusters", {}),
         fit_warnings=plan.get("warnings", []),
         annotation=annotation,
         fdr=fdr,
@@ -226,10 +238,17 @@ def _threshold(facts: dict[str, Any], calls: int, fdr: float) -> float:
 def _mark_shared(sweeps: list[SweepCall]) -> list[SweepCall]:
     others: dict[str, set[str]] = {sweep.id: set() for sweep in sweeps}
     reaching: list[SweepCall] = []
-    for sweep in sorted(sweeps, key=lambda sweep: (sweep.chrom, sweep.start)):
+    loci, count = {}, 0
+    rank = {chrom: place for place, chrom in enumerate(in_natural_order({sweep.chrom for sweep in sweeps}))}
+    for sweep in sorted(sweeps, key=lambda sweep: (rank[sweep.chrom], sweep.start)):
         reaching = [other for other in reaching if other.chrom == sweep.chrom and other.end >= sweep.start]
+        count += not reaching
+        loci[sweep.id] = f"locus{count}"
         for other in reaching:
             others[sweep.id].add(other.population)
             others[other.id].add(sweep.population)
         reaching.append(sweep)
-    return [replace(s, shared_with=in_natural_order(others[s.id] - {s.population})) for s in sweeps]
+    return [
+        replace(s, shared_with=in_natural_order(others[s.id] - {s.population}), locus=loci[s.id])
+        for s in sweeps
+    ]

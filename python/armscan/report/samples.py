@@ -29,12 +29,9 @@ def sample_rows(results: Results) -> list[SampleRow]:
     """A store of format 1 has no statistics but its missing calls."""
     store, statistics = results.store, results.ingest.get("sample_statistics", {})
     population = {member: name for name, members in store.populations.items() for member in members.tolist()}
-    scans = {scan.population for scan in results.scans}
-    scanned = {
-        n
-        for name in scans & store.populations.keys()
-        for n in store.traits.scanned(store.populations[name]).tolist()
-    }
+    scanned = {member for scan in results.scans for member in scan.facts["members"]}
+    # A cluster that was split off is a population of its own.
+    population |= {member: name for name, members in results.clusters.items() for member in members}
     representatives, notes, rows = store.traits.representatives(len(store.samples)), _notes(results), []
     for number, name in enumerate(store.samples):
         uses = ["inversions"] * bool(results.inversions and representatives[number] == number)

@@ -16,7 +16,14 @@ from armscan.report.summary import summarise
 from armscan.store.reading import Store
 
 RESULT_FILES = (
-    *("sweeps.tsv", "sweeps.bed", "inversions.tsv", "karyotypes.tsv", "inversions.bed"),
+    *(
+        "sweeps.tsv",
+        "sweep_candidates.tsv",
+        "sweeps.bed",
+        "inversions.tsv",
+        "karyotypes.tsv",
+        "inversions.bed",
+    ),
     *("call_genes.tsv", "samples.tsv", "summary.json", "report.html"),
     *("figures/genome.svg", "figures/genome.png", "figures/pca.svg", "figures/pca.png"),
     "inversions/inversions.json",

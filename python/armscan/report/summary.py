@@ -34,7 +34,7 @@ def summarise(results: Results, options: dict[str, Any]) -> dict[str, Any]:
                 "threshold": scan.threshold,
                 **{
                     key: scan.facts.get(key)
-                    for key in ("samples", "network", "tests", "groups", "power", "resemblance")
+                    for key in ("samples", "network", "haplotypes", "tests", "groups", "power", "resemblance")
                 },
             }
             for scan in results.scans
@@ -90,6 +90,13 @@ def _warnings(results: Results) -> list[str]:
         )
     warnings += results.inversion_facts.get("warnings", []) + results.fit_warnings
 
+    if results.has_sweeps and results.clusters:
+        sizes = some([f"{name} ({len(members)} samples)" for name, members in results.clusters.items()])
+        warnings.append(
+            "The samples come from distinct populations, which pooled would imitate sweeps. So the sweep "
+            f"scan took {sizes} apart from the rest. samples.tsv lists the members, and --samples sets "
+            "other groups."
+        )
     remarks = [
         (row["population"], f"Not scanned for sweeps: {row['reason']}") for row in results.skipped_populations
     ]
@@ -105,7 +112,7 @@ def _warnings(results: Results) -> list[str]:
         population = f"In {population!r}"
         if len(set(by_population.values())) == 1:
             population, others = f"In {some(by_population)}", []
-        whose = f"{population}: " if len(results.store.populations) > 1 else ""
+        whose = f"{population}: " if len(results.store.populations) > 1 or results.clusters else ""
         likewise = f" Likewise {some([name for name, _ in others])}." if others else ""
         warnings.append(f"{whose}{remark.rstrip('.')}.{likewise}")
     called = dict.fromkeys([*(s.chrom for s in results.sweeps), *(c.chrom for c in results.candidates)])

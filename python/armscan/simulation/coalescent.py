@@ -1,9 +1,11 @@
-"""The structured sequential coalescent (SMC'), reduced to what the network sees: allele counts.
+"""The structured sequential coalescent (SMC'), reduced to what the network sees.
+
+That is each SNP's allele count, and which of the first 128 haplotypes carry it.
 
 A tree is held as one lineage a sample, each running back from the present until it merges into its
 parent. Lineages are ranked by that time, oldest first, so those alive at any moment are a prefix of
 the ranking. Most branch length lies where few are alive, which makes a recombination or a mutation
-cost about n / log(n) simple steps, and no genotype is ever written.
+cost about n / log(n) simple steps, and carriers are two words of bits.
 
 Time is in units of 4N generations, and rates are 4Nr and 4Nu a base, as in ms.
 """
@@ -14,11 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from armscan.core.kernels import bare_kernel, integer, kernel, unsigned
+from armscan.core.kernels import bare_kernel, inlined_kernel, integer, kernel, unsigned
 from armscan.simulation.epochs import Epochs
 
 # SNPs that there is room for at first.
 _ROOM = 8192
+# Some samples: their number, and the bits of those among the first 64 and among the next 64.
+_Leaves = tuple[int, int, int]
 
 
 class Rates(NamedTuple):
@@ -33,27 +37,30 @@ class _Tree(NamedTuple):
     merged: np.ndarray  # (n,) by rank: when the lineage merges into its parent; infinite for the root
     lineage: np.ndarray  # (n,) by rank
     parent: np.ndarray  # (n,) by lineage; -1 for the root
-    leaves: np.ndarray  # (n,) by lineage: samples below it when it merges
+    leaves: np.ndarray  # (n, 3) by lineage: the samples below it when it merges, as a count and as bits
     state: np.ndarray  # (n + 1, epochs) by lineage: its class in each epoch. The last row is for a loose one
 
 
 @kernel
-def simulate_counts(
+def simulate_snps(
     haplotypes: int, epochs: Epochs, rates: Rates, site: float, rng: Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Ascending positions (bases) and derived allele counts of one region's SNPs.
+    """Ascending positions (bases) of one region's SNPs, and their carriers.
+
+    Those are (snps, 3): the derived allele's count, and two words with a bit for each of the first
+    haplotypes.
 
     `site` is the selected position, inside the region. Trees are built outward from it.
     """
     planted, tree = _bare_tree(haplotypes, epochs), _bare_tree(haplotypes, epochs)
     _plant(planted, epochs, rng)
-    position, derived, snps = np.empty(_ROOM), np.empty(_ROOM, np.int64), integer(0)
+    position, derived, snps = np.empty(_ROOM), np.empty((_ROOM, 3), np.int64), integer(0)
     for sign in range(-1, 2, 2):
         _copy(planted, tree)
         here, linkage = site, 0.0
         while not math.isnan(here):
             if snps == len(position):
-                position, derived = _doubled(position), _doubled(derived)
+                position, derived = _doubled(position, derived)
             snps, here, linkage = _walk(
                 tree, epochs, rates, sign, here, linkage, position, derived, snps, rng
             )
@@ -61,30 +68,53 @@ def simulate_counts(
         for low in range(snps // 2 if sign < 0 else 0):
             high = snps - 1 - low
             position[low], position[high] = position[high], position[low]
-            derived[low], derived[high] = derived[high], derived[low]
+            for word in range(3):
+                derived[low, word], derived[high, word] = derived[high, word], derived[low, word]
     return position[:snps], derived[:snps]
 
 
 @kernel
-def _doubled(values: np.ndarray) -> np.ndarray:
-    longer = np.empty(2 * len(values), values.dtype)
-    for index in range(len(values)):
-        longer[index] = values[index]
+def _doubled(position: np.ndarray, derived: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    longer = np.empty(2 * len(position)), np.empty((2 * len(position), 3), np.int64)
+    for snp in range(len(position)):
+        longer[0][snp] = position[snp]
+        _set(longer[1], snp, _get(derived, snp))
     return longer
+
+
+@inlined_kernel
+def _get(leaves: np.ndarray, row: int) -> _Leaves:
+    return leaves[unsigned(row), 0], leaves[unsigned(row), 1], leaves[unsigned(row), 2]
+
+
+@inlined_kernel
+def _set(leaves: np.ndarray, row: int, to: _Leaves) -> None:
+    leaves[unsigned(row), 0], leaves[unsigned(row), 1], leaves[unsigned(row), 2] = to
+
+
+@inlined_kernel
+def _with(leaves: _Leaves, others: _Leaves) -> _Leaves:
+    return leaves[0] + others[0], leaves[1] ^ others[1], leaves[2] ^ others[2]
+
+
+@inlined_kernel
+def _without(leaves: _Leaves, some: _Leaves) -> _Leaves:
+    return leaves[0] - some[0], leaves[1] ^ some[1], leaves[2] ^ some[2]
 
 
 @kernel
 def _bare_tree(haplotypes: int, epochs: Epochs) -> _Tree:
     lineage, parent = np.empty(haplotypes, np.int64), np.empty(haplotypes, np.int64)
     state = np.zeros((haplotypes + 1, len(epochs.favoured)), np.uint8)
-    return _Tree(np.empty(haplotypes), lineage, parent, np.empty(haplotypes, np.int64), state)
+    return _Tree(np.empty(haplotypes), lineage, parent, np.empty((haplotypes, 3), np.int64), state)
 
 
 @bare_kernel
 def _copy(tree: _Tree, to: _Tree) -> None:
     for row in range(len(tree.lineage)):
         to.merged[row], to.lineage[row] = tree.merged[row], tree.lineage[row]
-        to.parent[row], to.leaves[row] = tree.parent[row], tree.leaves[row]
+        to.parent[row] = tree.parent[row]
+        _set(to.leaves, row, _get(tree.leaves, row))
         for epoch in range(tree.state.shape[1]):
             to.state[row, epoch] = tree.state[row, epoch]
 
@@ -170,8 +200,9 @@ def _attach(tree: _Tree, lineage: int, rank: int, partner: int, time: float, cou
         merged[at], lineages[at] = merged[at + one], lineages[at + one]
         at += one
     merged[at], lineages[at], tree.parent[lineage] = time, lineage, partner
+    added = _get(tree.leaves, lineage)
     while partner >= 0:
-        tree.leaves[partner] += tree.leaves[lineage]
+        _set(tree.leaves, partner, _with(_get(tree.leaves, partner), added))
         partner = tree.parent[partner]
 
 
@@ -181,7 +212,9 @@ def _plant(tree: _Tree, epochs: Epochs, rng: Generator) -> None:
     first = integer(0)
     tree.merged[0], tree.lineage[0], tree.parent[0] = np.inf, 0, -1
     for sample in range(len(tree.lineage)):
-        tree.leaves[sample], tree.state[sample, 0] = 1, _background(epochs, first, first, rng)
+        bit = 1 << sample % 64
+        _set(tree.leaves, sample, (1, bit * (sample // 64 == 0), bit * (sample // 64 == 1)))
+        tree.state[sample, 0] = _background(epochs, first, first, rng)
         if sample == 0:
             _extend_root(tree, epochs, first, 0.0, rng)
         else:
@@ -253,14 +286,15 @@ def _walk(
             mutates = rng.random() * rate < mutation
             rank, time = _point_on(merged, rng.random() * length)
             cut = lineages[rank]
-            below, alive, heir_rank = leaves[cut], rank + 1, -1
+            below, alive, heir_rank = _get(leaves, cut), rank + 1, -1
             while alive < count and merged[unsigned(alive)] > time:
                 other = unsigned(lineages[unsigned(alive)])
                 if parent[other] == cut:
-                    below, heir_rank = below - leaves[other], alive
+                    below, heir_rank = _without(below, _get(leaves, other)), alive
                 alive += 1
             if mutates:
-                position[snps], derived[snps] = here, below
+                position[snps] = here
+                _set(derived, snps, below)
                 snps += 1
                 if snps == len(position):
                     return snps, here, linkage
@@ -274,7 +308,7 @@ def _walk(
             if partner != cut or (heir_rank >= 0 and joined > merged[heir_rank]):
                 ancestor = parent[cut]
                 while ancestor >= 0:
-                    leaves[ancestor] -= below
+                    _set(leaves, ancestor, _without(_get(leaves, ancestor), below))
                     ancestor = parent[ancestor]
                 if heir_rank >= 0:
                     # The first lineage to join above the cut inherits the rest of the cut one.
@@ -285,9 +319,10 @@ def _walk(
                     if merged[heir_rank] < epochs.edges[epochs.mixed]:
                         for later in range(_epoch_at(epochs, merged[heir_rank]) + 1, epochs.mixed):
                             state[heir, later] = state[cut, later]
-                    parent[heir], leaves[heir], lineages[rank] = parent[cut], leaves[cut] - below, heir
+                    parent[heir], lineages[rank] = parent[cut], heir
+                    _set(leaves, heir, _without(_get(leaves, cut), below))
                     partner, rank = heir if partner == cut else partner, heir_rank
-                leaves[cut] = below
+                _set(leaves, cut, below)
                 below_root += joined - merged[rank]
                 _attach(tree, cut, rank, partner, joined, count)
             for later in range(epoch, min(joined_epoch + 1, epochs.mixed)):

@@ -1,7 +1,7 @@
 """What calling and filtering do to true allele counts."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from armscan.core.kernels import bare_kernel, kernel
 from armscan.core.snps import Sampling, frequency_of
+from armscan.simulation.panel import CallFaults
 
 
 class Observer(NamedTuple):
@@ -29,6 +30,7 @@ class Damage:
     unpolarised: float = 0.0  # share of SNPs without an ancestral allele
     mispolarised: float = 0.0  # share of the others whose ancestral allele is wrong
     kept: tuple[float, ...] = ()  # chance that a SNP survives filters, by spectrum bin; empty for all
+    calls: CallFaults = field(default_factory=CallFaults)
 
     def observer(self, sampling: Sampling) -> Observer:
         total, counts = sampling.haplotypes, np.arange(sampling.haplotypes + 1)
@@ -39,6 +41,13 @@ class Damage:
         return Observer(
             total, sampling.steps, missing, polarised, flipped, kept, np.log(counts.clip(1)).cumsum()
         )
+
+
+def ascertained(sampling: Sampling, discovery: float) -> tuple[float, ...]:
+    """The chance, by spectrum bin, that a SNP varies among so many `discovery` haplotypes."""
+    frequency = sampling.bin_edges / sampling.haplotypes
+    varies = 1 - frequency**discovery - (1 - frequency) ** discovery
+    return tuple(varies / varies.max())
 
 
 @kernel

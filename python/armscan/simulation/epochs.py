@@ -29,6 +29,7 @@ class Sweep(NamedTuple):
     age: float = 0.0  # since selection ended, in 4N generations
     final_frequency: float = 1.0  # below 1, the sweep is under way today and `age` is 0
     standing_frequency: float = 0.0  # at which the allele drifted before selection; 0 for a new mutation
+    recurrence: float = 0.0  # 4Nu of mutations to the favoured allele; 0 if it arose once
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,10 @@ def epochs_of(times: np.ndarray, sizes: np.ndarray, sweep: Sweep) -> Epochs:
                 coalescence[epoch - 1, CARRIER] = max(coalescence[epoch - 1, CARRIER], 5 / before)
             for state in range(3):
                 moves[epoch, old, state] = state == new
+        if during and before and sweep.recurrence:
+            # Looking back, a carrier leaves its class at the mutation that made it one.
+            arisen = -math.expm1(-sweep.recurrence * exposure[epoch] * (1 / favoured[epoch] - 1))
+            moves[epoch, CARRIER, RESIDENT], moves[epoch, CARRIER, CARRIER] = arisen, 1 - arisen
         epoch, before = epoch + 1, length
     return Epochs(
         edges[: epoch + 1], coalescence[:epoch], moves[:epoch], favoured[:epoch], exposure[:epoch], mixed

@@ -6,6 +6,9 @@ from functools import cache
 
 import numpy as np
 
+# A bottleneck began this many times as long ago as it ended.
+BOTTLENECK_SPAN = 1.3
+
 
 @dataclass(frozen=True)
 class History:
@@ -25,6 +28,19 @@ class History:
     def spectrum(self, haplotypes: int) -> np.ndarray:
         """Expected SNPs with 1 to haplotypes - 1 derived copies, where 4Nu is 1."""
         return spectra(self.times, np.array(self.sizes), haplotypes)
+
+
+def with_bottleneck(
+    times: Sequence[float], sizes: np.ndarray, end: float, strength: float
+) -> tuple[tuple[float, ...], np.ndarray]:
+    """The times and sizes with a brief bottleneck that ended `end` ago.
+
+    Its `strength` is the hazard that it adds for two lineages to meet.
+    """
+    cut = np.union1d(times, [end, BOTTLENECK_SPAN * end])
+    rate = 1 / sizes[np.searchsorted(times, cut, side="right") - 1]
+    during = (cut >= end) & (cut < BOTTLENECK_SPAN * end)
+    return tuple(cut), 1 / (rate + during * strength / (2 * (BOTTLENECK_SPAN - 1) * end))
 
 
 def first_coalescence(times: Sequence[float], sizes: np.ndarray, most: int) -> np.ndarray:

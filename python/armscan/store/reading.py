@@ -19,6 +19,7 @@ from armscan.core.errors import InputError
 from armscan.core.intervals import genome_key
 from armscan.core.names import match_contigs
 from armscan.core.provenance import digest_of_files
+from armscan.core.sharing import STEP_SNPS
 from armscan.core.tables import read_document
 from armscan.store import packing
 from armscan.store.arms import Arm, batches_of
@@ -30,6 +31,7 @@ from armscan.store.calls import (
 from armscan.store.counts import Counts
 from armscan.store.disk import read_items, read_ranges, search_items
 from armscan.store.likelihoods import count_expected, expect_rows
+from armscan.store.panel import panel_alleles
 from armscan.store.phase import Phase, count_phased, unpack_phase
 from armscan.store.traits import SampleTraits
 
@@ -174,6 +176,17 @@ class Store:
         phase = Phase(np.zeros((len(sites), samples), np.uint8), np.zeros((len(sites), samples), np.uint32))
         unpack_phase(*rows, phase.order, phase.phase_set)
         return phase
+
+    def alleles(
+        self, arm: Arm, rows: np.ndarray, samples: Sequence[int], phased: bool
+    ) -> Iterator[np.ndarray]:
+        """The alleles of a panel of `samples` at the arm's rising `rows`, some whole steps at a time."""
+        chosen, size = np.array(samples), max(1, _BLOCK_CALLS // len(self.samples) // STEP_SNPS) * STEP_SNPS
+        for wanted in (rows[first : first + size] for first in range(0, len(rows), size)):
+            sites = self._sites(arm, wanted[0], wanted[-1] + 1).take(wanted - wanted[0])
+            length_of = packing.phase_sets_start if phased else packing.call_words
+            words = self._words(sites, length_of(sites["layout"].astype(int), len(self.samples)))
+            yield panel_alleles(words, len(self.samples), chosen, phased)
 
     def blocks(self, arm: Arm, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
         """Yield (first row, calls), a few megabytes at a time."""

@@ -57,9 +57,9 @@ def simulate(
     chosen: RunOptions,
 ) -> Path:
     """Simulate neutral and swept regions for a `model` of a fit's plan."""
-    draw, folded = simulating.fitted_draws(plan.read_members(fit, model))
+    batch = simulating.fitted_cohorts(plan.read_members(fit, model))
     count = simulating.FITTED_REGIONS if simulations is None else simulations
-    return simulating.write_shards(draw, outdir, count, shard, chosen, folded=folded, inputs=[fit])
+    return simulating.write_shards(batch, outdir, count, shard, chosen, inputs=[fit])
 
 
 @takes_options("train")

@@ -15,7 +15,7 @@ from armscan.report.results import Results, Scan, number
 from armscan.report.summary import POOR_SAMPLE
 
 _NAMED_SAMPLES = 3
-_SWEEP_KINDS = {"complete": "Complete", "partial": "Partial", "standing": "From standing"}
+_SWEEP_KINDS = {"complete": "Complete", "partial": "Partial", "soft": "Soft"}
 
 
 def missing_calls(results: Results) -> list[Figure]:

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from armscan.core.errors import InputError
-from armscan.core.names import in_natural_order, some
+from armscan.core.names import ONE_POPULATION, in_natural_order, some
 from armscan.formats.reader import GenotypeFile
 from armscan.formats.side_files.sample_table import read_sample_table
-
-ONE_POPULATION = "all"
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from armscan.simulation.prior import NULL, REGION_SNPS, SWEEP_KINDS, Breadth, Pr
 from armscan.sweeps.calibration.null import TEST_SNPS, Null, window_maxima
 from armscan.sweeps.calibration.recombination import STRATA, UNMAPPED
 from armscan.sweeps.fit.populations import PopulationFit
-from armscan.sweeps.network.features import compact
+from armscan.sweeps.network.background import Background, window_means
+from armscan.sweeps.network.features import Stretch
 from armscan.sweeps.network.model import Model
 
 # Simulated windows: some for each real one, since more tests need smaller p-values, within these limits.
@@ -68,45 +69,65 @@ def calibrate_model(
             cases[name] = profile, NULL._replace(cold=0.0)
         nulls.append(
             {
-                name: Null.fit(neutral_maxima(model, *case, windows, (seed, _STREAM, number), threads))
+                name: Null.fit(
+                    neutral_maxima(model, *case, fitted.snps, windows, (seed, _STREAM, number), threads)
+                )
                 for name, case in cases.items()
             }
         )
     profile = fit.groups[0].profile
+    chain = _neutral_chain(profile, NULL, fit.groups[0].snps, [seed, _STREAM + 2])
+    background = _background(chain, profile)
 
     def peaks(chunk: tuple[str, int]) -> list[float]:
         kind, first = chunk
         rng = np.random.default_rng([seed, _STREAM + 1, SWEEP_KINDS.index(kind), first])
         regions = [draw_region(profile, NULL, kind, rng).snps for _ in range(_POWER_CHUNK)]
         scored = (snps for snps in regions if len(snps) >= model.architecture.window)
-        return [round(float(model.track(compact(snps), profile.spacing).score.max()), 3) for snps in scored]
+        return [round(float(model.track(Stretch.of(snps), background).score.max()), 3) for snps in scored]
 
     chunks = list(product(SWEEP_KINDS, range(0, POWER_SWEEPS, _POWER_CHUNK)))
     sweeps: dict[str, list[float]] = {kind: [] for kind in SWEEP_KINDS}
     for (kind, _), scores in zip(chunks, ordered_map(peaks, chunks, threads), strict=True):
         sweeps[kind] += scores
-    simulated = resemblance(_neutral_chain(profile, NULL, [seed, _STREAM + 2]), profile)
-    return Calibration(_digest(fit, mapped), nulls, sweeps, simulated)
+    return Calibration(_digest(fit, mapped), nulls, sweeps, resemblance(chain, profile))
 
 
 def neutral_maxima(
-    model: Model, profile: Profile, breadth: Breadth, windows: int, seed: tuple[int, ...], threads: int | None
+    model: Model,
+    profile: Profile,
+    breadth: Breadth,
+    snps: int,
+    windows: int,
+    seed: tuple[int, ...],
+    threads: int | None,
 ) -> np.ndarray:
-    """The statistics of about so many `windows`, along chains of neutral regions."""
+    """The statistics of about so many `windows`, along chains of neutral regions.
+
+    Each chain is read against its own background, as a genome of so many `snps` is.
+    """
 
     def scores(chain: int) -> np.ndarray:
-        rows = np.concatenate(
-            [compact(snps) for snps in _neutral_chain(profile, breadth, [*seed, chain])], axis=1
-        )
-        return model.track(rows, profile.spacing).score
+        regions = _neutral_chain(profile, breadth, snps, [*seed, chain])
+        stretch = Stretch.join([Stretch.of(region) for region in regions])
+        return model.track(stretch, _background(regions, profile)).score
 
-    chains = -(-windows * TEST_SNPS // (_CHAIN_REGIONS * REGION_SNPS))
+    chains = -(-windows * TEST_SNPS // (_chain_regions(snps) * REGION_SNPS))
     return window_maxima(tracked("Calibrating", ordered_map(scores, range(chains), threads), chains))
 
 
-def _neutral_chain(profile: Profile, breadth: Breadth, seed: list[int]) -> list[Snps]:
+def _chain_regions(snps: int) -> int:
+    return min(-(-snps // REGION_SNPS), _CHAIN_REGIONS)
+
+
+def _neutral_chain(profile: Profile, breadth: Breadth, snps: int, seed: list[int]) -> list[Snps]:
     rng = np.random.default_rng(seed)
-    return [draw_region(profile, breadth, None, rng).snps for _ in range(_CHAIN_REGIONS)]
+    return [draw_region(profile, breadth, None, rng).snps for _ in range(_chain_regions(snps))]
+
+
+def _background(chain: list[Snps], profile: Profile) -> Background:
+    means = window_means([Stretch.of(region) for region in chain], profile.spacing)
+    return Background.of(means, profile.spacing, profile.sampling)
 
 
 def _digest(fit: PopulationFit, mapped: bool) -> str:

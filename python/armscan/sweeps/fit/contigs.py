@@ -10,7 +10,8 @@ from armscan.core.snps import Sampling
 from armscan.store.reading import Store
 from armscan.sweeps.fit.groups import Group, Segment
 from armscan.sweeps.fit.observed import count_sample, inbreeding_of
-from armscan.sweeps.fit.profile import WINDOW, window_spacing
+from armscan.sweeps.fit.profile import window_spacing
+from armscan.sweeps.network.background import WINDOW
 
 # One sweep can change the diversity of a whole contig with fewer SNPs, so such a contig is not set apart.
 JUDGED_SNPS = 8192
@@ -55,7 +56,7 @@ def _traits(
     traits = [np.log(alleles), np.nan, np.nan, np.nan]
     if sum(map(len, segments)) >= JUDGED_SNPS:
         counted = count_sample(store, segments, samples.tolist(), _SAMPLED_SITES)
-        stretches = [part.seen(Sampling(alleles), 0)[0] for part in counted]
+        stretches = [part.seen(Sampling(alleles), 0) for part in counted]
         traits[1] = inbreeding_of(counted, ploidy)
         if sum(len(stretch) // WINDOW for stretch in stretches) * WINDOW >= JUDGED_SNPS:
             minor = np.concatenate([stretch.minor for stretch in stretches])

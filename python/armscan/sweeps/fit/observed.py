@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from armscan.core.sharing import shared_runs
 from armscan.core.snps import Sampling, Snps, varies
 from armscan.simulation.damage import Damage
 from armscan.store.counts import Counts, inbreeding
@@ -13,25 +14,41 @@ from armscan.sweeps.fit.groups import Segment
 
 # Above this many haplotypes the frequencies are projected down, as more would add cost but no power.
 MOST_HAPLOTYPES, PROJECTED_HAPLOTYPES = 400, 200
-# Frequencies are also projected where inbreeding and missing calls leave under this share of the alleles.
+# Frequencies are also projected where inbreeding leaves under this share of the alleles.
 PROJECT_BELOW = 0.85
+# Simulations hold at most this many times the chromosomes that are called at a usual site.
+MOST_UNCALLED = 4
 
 
 @dataclass(frozen=True)
 class Counted:
     """Every site of a segment, counted in some samples."""
 
+    segment: Segment
     position: np.ndarray  # (sites,) int64 on the contig
     callable: np.ndarray  # (sites,) the same, less the excluded bases before each
     derived: np.ndarray  # (sites,) copies of the derived allele; of ALT where that is unknown
     known: np.ndarray  # (sites,) whether the ancestral allele is
     counts: Counts
 
-    def seen(self, sampling: Sampling, fewest_called: float) -> tuple[Snps, np.ndarray]:
-        """The SNPs that vary and are called well enough, and their positions on the contig."""
+    def seen_rows(self, sampling: Sampling, fewest_called: float) -> np.ndarray:
+        """The sites that vary and are called well enough."""
         frequency = sampling.frequencies(self.derived, self.counts.called, self.known)
-        keep = varies(frequency) & (self.counts.called >= fewest_called)
-        return Snps(self.callable[keep].astype(float), frequency[keep]), self.position[keep]
+        return np.flatnonzero(varies(frequency) & (self.counts.called >= fewest_called))
+
+    def snps(self, sampling: Sampling, rows: np.ndarray) -> Snps:
+        frequency = sampling.frequencies(self.derived[rows], self.counts.called[rows], self.known[rows])
+        return Snps(self.callable[rows].astype(float), frequency)
+
+    def seen(self, sampling: Sampling, fewest_called: float) -> Snps:
+        return self.snps(sampling, self.seen_rows(sampling, fewest_called))
+
+    def with_sharing(self, store: Store, sampling: Sampling, rows: np.ndarray, panel: Sequence[int]) -> Snps:
+        """The SNPs of `rows`, with the sharing among the samples `panel`."""
+        alleles = store.alleles(
+            store.arms[self.segment.arm], self.segment.first + rows, panel, sampling.panel.phased
+        )
+        return replace(self.snps(sampling, rows), sharing=shared_runs(alleles, sampling.panel))
 
 
 @dataclass(frozen=True)
@@ -40,6 +57,7 @@ class SampleSummary:
     damage: Damage  # missing calls and unknown ancestral alleles; the fit adds the rest
     inbreeding: float
     fewest_called: float  # alleles, for a site to be used
+    panel: tuple[int, ...] = ()  # the samples whose haplotypes are compared
 
 
 def count_segment(store: Store, segment: Segment, samples: Sequence[int]) -> Counted:
@@ -56,7 +74,12 @@ def count_segment(store: Store, segment: Segment, samples: Sequence[int]) -> Cou
     position, ancestral = sites.position, sites.ancestral
     derived = np.where(ancestral == 1, counts.called - counts.alt, counts.alt)
     return Counted(
-        position, position - store.excluded_before(arm.chrom, position), derived, ancestral >= 0, counts
+        segment,
+        position,
+        position - store.excluded_before(arm.chrom, position),
+        derived,
+        ancestral >= 0,
+        counts,
     )
 
 
@@ -79,9 +102,7 @@ def inbreeding_of(counted: Sequence[Counted], ploidy: np.ndarray) -> float:
     return float(np.nan_to_num(inbreeding(((part.counts, ploidy) for part in counted), rarest=0.1)))
 
 
-def summarise_sample(
-    counted: Sequence[Counted], ploidy: np.ndarray, folded: bool, from_reads: bool
-) -> SampleSummary:
+def summarise_sample(counted: Sequence[Counted], ploidy: np.ndarray, folded: bool) -> SampleSummary:
     """How many independent haplotypes the samples hold, and how completely they are called."""
     derived, known = (
         np.concatenate([getattr(part, name) for part in counted]) for name in ("derived", "known")
@@ -94,9 +115,9 @@ def summarise_sample(
     inbred = inbreeding_of(counted, ploidy)
     # Copies that are identical by descent within a sample add nothing to a frequency.
     copies = 1 + max(inbred, 0) * (alleles / np.count_nonzero(ploidy) - 1)
-    # Sparse reads come from other chromosomes at every site, so even SNPs in perfect LD differ in frequency.
-    # Simulations show that only if they hold all the chromosomes, and call a different part at each SNP.
-    available = alleles if from_reads else usual
+    # Other chromosomes are missing at every site, so even SNPs in perfect LD differ in frequency. Simulations
+    # show that only if they hold all the chromosomes, and call a different part at each SNP.
+    available = min(alleles, MOST_UNCALLED * usual)
     haplotypes, projected = alleles, bool(available / copies < PROJECT_BELOW * alleles)
     if projected:
         haplotypes, called = round(available / copies), called / copies

@@ -1,6 +1,6 @@
 """The fit's folder, and which populations share a model.
 
-plan.json     the models to train, the populations to scan, and those skipped
+plan.json     the models to train, the populations to scan, those skipped, and any clusters split off
 pN.json       one population's fit
 map.npz       the genetic map, if one was given
 """
@@ -29,8 +29,10 @@ def write_plan(
 ) -> None:
     """`inversions` is the identity of the calls that the fits keep clear of."""
     founders: list[Profile] = []
-    populations, skipped = [], []
+    populations, skipped, clusters = [], [], {}
     for number, fit in enumerate(fits, 1):
+        if fit.name not in store.populations:
+            clusters[fit.name] = fit.members
         if not fit.groups:
             skipped.append({"population": fit.name, "reason": fit.not_scanned[0]["reason"]})
             continue
@@ -46,8 +48,8 @@ def write_plan(
         write_json(folder / f"{identifier}.json", asdict(fit))
     models = [{"id": f"m{number + 1}", "shards": SHARDS} for number in range(len(founders))]
     made_from = {"store": store.identity, "inversions": inversions}
-    plan = {"models": models, "populations": populations, "skipped": skipped, "warnings": warnings}
-    write_json(folder / "plan.json", {"made_from": made_from} | plan)
+    plan = {"models": models, "populations": populations, "skipped": skipped, "clusters": clusters}
+    write_json(folder / "plan.json", {"made_from": made_from} | plan | {"warnings": warnings})
 
 
 def read_population(folder: str | Path, population: str) -> PopulationFit:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from armscan.core.names import ONE_POPULATION, is_named_x_or_z
 from armscan.core.parallel import forked_map
 from armscan.core.progress import tracked
 from armscan.simulation.demography import read_history
@@ -24,14 +25,18 @@ from armscan.sweeps.fit.groups import (
     recombines,
 )
 from armscan.sweeps.fit.observed import count_sample, summarise_sample
-from armscan.sweeps.fit.profile import WINDOW, fit_profile, window_spacing
+from armscan.sweeps.fit.panel import add_panel
+from armscan.sweeps.fit.profile import fit_profile, window_spacing
+from armscan.sweeps.fit.structure import find_clusters
+from armscan.sweeps.network.background import WINDOW, Background, window_means
+from armscan.sweeps.network.features import Stretch
 
 # With fewer haplotypes a spectrum has too few bins to fit, and a sweep too few frequencies to show in.
 FEWEST_HAPLOTYPES = 12
-# The wide network sees this many SNPs at once. With fewer SNPs there is no background to tell a sweep from.
-FEWEST_SNPS = 2048
+# With fewer SNPs there is no background to tell a sweep from.
+FEWEST_SNPS = 768
 # At this many bases a SNP, even a strong sweep spans too few SNPs to be seen.
-SPARSEST = 20_000
+SPARSEST = 100_000
 # With more of its ancestral alleles wrong or unknown than this, a cohort is better folded.
 MOST_MISPOLARISED = 0.2
 # A sweep shows in the alleles that it makes rare, so a twentieth of the SNPs must be at least this rare.
@@ -42,7 +47,10 @@ _SAMPLED_SITES = 400_000
 @dataclass(frozen=True)
 class FittedGroup:
     group: Group
+    account: str  # the name of the history that fitted best
     profile: Profile
+    background: Background
+    panel: tuple[int, ...]  # the samples whose haplotypes are compared
     inbreeding: float
     fewest_called: float
     snps: int  # estimated from the stretches that were fitted
@@ -56,6 +64,8 @@ class FittedGroup:
             "inbreeding": self.inbreeding,
             "diversity": profile.mutation,
             "rho_over_theta": profile.recombination / profile.mutation,
+            "phased": profile.sampling.panel.phased,
+            "fitted_as": self.account,
             "history": asdict(profile.history),
             "mispolarised": profile.damage.mispolarised,
         }
@@ -64,7 +74,7 @@ class FittedGroup:
 @dataclass(frozen=True)
 class PopulationFit:
     name: str
-    samples: int
+    members: tuple[int, ...]  # the samples that are scanned
     groups: tuple[FittedGroup, ...]  # the largest first; none if the population cannot be scanned
     not_scanned: tuple[dict[str, Any], ...]  # chrom, start, end, reason
     warnings: tuple[str, ...]
@@ -89,21 +99,32 @@ def fit_populations(
         if kept := [segment for segment, reason in reasons.items() if not reason]:
             usable[inside] = kept
 
+    members = {name: store.traits.scanned(samples) for name, samples in store.populations.items()}
+    if list(members) == [ONE_POPULATION]:
+        autosomal = [s for s in usable.get((), []) if not is_named_x_or_z(store.arms[s.arm].chrom)]
+        largest, *others = find_clusters(store, autosomal or usable.get((), []), members[ONE_POPULATION])
+        members = {ONE_POPULATION: largest} | {
+            f"cluster{number}": some for number, some in enumerate(others, 2)
+        }
+        histories = dict.fromkeys(members, histories[ONE_POPULATION]) if histories else {}
+
     def fit_one(name: str) -> PopulationFit:
-        samples = store.traits.scanned(store.populations[name])
+        samples = members[name]
         groups = [
             *contig_groups(store, usable.get((), []), samples, ploidy),
             *inversion_groups(samples, called, usable, ploidy),
         ]
-        fit = _fit_groups(store, name, groups, ploidy, histories.get(name), not store.polarised, seed)
+        fit = _fit_groups(
+            store, name, samples, groups, ploidy, histories.get(name), not store.polarised, seed
+        )
         wrong = fit.groups[0].profile.damage.mispolarised if fit.groups else 0
         if wrong > MOST_MISPOLARISED:
-            fit = _fit_groups(store, name, groups, ploidy, histories.get(name), True, seed)
+            fit = _fit_groups(store, name, samples, groups, ploidy, histories.get(name), True, seed)
             warning = f"About {wrong:.0%} of the ancestral alleles look wrong, so frequencies were folded."
             fit = replace(fit, warnings=(warning,))
         return replace(fit, not_scanned=(*fit.not_scanned, *never))
 
-    return tracked("Fitting", forked_map(fit_one, list(store.populations), threads), len(store.populations))
+    return tracked("Fitting", forked_map(fit_one, list(members), threads), len(members))
 
 
 def unscanned(store: Store, segment: Segment, reason: str) -> dict[str, Any]:
@@ -124,6 +145,7 @@ def _obstacle(store: Store, segment: Segment) -> str:
 def _fit_groups(
     store: Store,
     population: str,
+    samples: np.ndarray,
     groups: Iterable[Group],
     ploidy: dict[int, np.ndarray],
     history: History | None,
@@ -144,8 +166,7 @@ def _fit_groups(
             )
             skipped += [unscanned(store, segment, reason) for segment in group.segments]
     fitted.sort(key=lambda group: -group.snps)
-    samples = len(store.traits.scanned(store.populations[population]))
-    return PopulationFit(population, samples, tuple(fitted), tuple(skipped), ())
+    return PopulationFit(population, tuple(samples.tolist()), tuple(fitted), tuple(skipped), ())
 
 
 def _fit_group(
@@ -161,16 +182,17 @@ def _fit_group(
     if ploidy.sum() < FEWEST_HAPLOTYPES:
         return f"{too_few} {ploidy.sum()}"
     counted = count_sample(store, group.segments, group.samples, _SAMPLED_SITES)
-    summary = summarise_sample(counted, ploidy, folded, store.uses_likelihoods)
+    summary = summarise_sample(counted, ploidy, folded)
     if 0 < summary.sampling.haplotypes < FEWEST_HAPLOTYPES:
         return f"{too_few} {summary.sampling.haplotypes}, given inbreeding and missing calls"
-    stretches = [part.seen(summary.sampling, summary.fewest_called)[0] for part in counted]
+    rows = [part.seen_rows(summary.sampling, summary.fewest_called) for part in counted]
+    stretches = [part.snps(summary.sampling, seen) for part, seen in zip(counted, rows, strict=True)]
     snps = round(
         sum(map(len, stretches)) * sum(map(len, group.segments)) / sum(len(c.position) for c in counted)
     )
     if snps < FEWEST_SNPS:
         return f"too few SNPs: a scan needs {FEWEST_SNPS:,} that vary, and there are {snps:,}"
-    if sum(len(stretch) // WINDOW for stretch in stretches) < 4:
+    if sum(len(stretch) // WINDOW for stretch in stretches) < FEWEST_SNPS // WINDOW:
         return f"too few SNPs: a fit needs several contigs with {WINDOW} that vary"
     if (spacing := np.median(window_spacing(stretches))) > SPARSEST:
         return (
@@ -183,5 +205,14 @@ def _fit_group(
             "there are no rare alleles, as in a cross or behind a strict frequency filter: 95% of the SNPs "
             f"have a minor allele frequency of {rarest:.2f} or more"
         )
-    profile = fit_profile(stretches, summary.sampling, summary.damage, history, rng)
-    return FittedGroup(group, profile, summary.inbreeding, summary.fewest_called, snps)
+    summary = add_panel(store, summary, counted, group.samples, ploidy)
+    stretches = [
+        part.with_sharing(store, summary.sampling, seen, summary.panel)
+        for part, seen in zip(counted, rows, strict=True)
+    ]
+    account, profile = fit_profile(stretches, summary.sampling, summary.damage, history, rng)
+    means = window_means([Stretch.of(stretch) for stretch in stretches], profile.spacing)
+    background = Background.of(means, profile.spacing, summary.sampling)
+    return FittedGroup(
+        group, account, profile, background, summary.panel, summary.inbreeding, summary.fewest_called, snps
+    )

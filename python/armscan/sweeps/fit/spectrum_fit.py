@@ -1,22 +1,15 @@
-"""A size history from a folded spectrum: smooth change, and at most one sharp bottleneck.
-
-A smooth dip and a sharp bottleneck give almost one spectrum, but the sharp one leaves far more stretches
-that look swept. So the fit charges little for a bottleneck, and takes that explanation where both serve.
-"""
+"""Size histories that explain a folded spectrum."""
 
 from functools import partial
 
 import numpy as np
 
-from armscan.simulation.history import History, spectra
+from armscan.simulation.history import History, spectra, with_bottleneck
 
 # The epochs are spaced on a log scale, in 4N generations. A spectrum can tell about this many apart.
 EPOCH_STARTS = (0.0, 0.003, 0.01, 0.03, 0.08, 0.2, 0.5)
-# A bottleneck is tried where the smooth history dips to this share of the sizes on both sides. Shallower
-# dips serve as they are, and a genome's own sweeps can make one out of a plain decline.
-DIP = 0.45
-# When a bottleneck may have ended, and how much longer ago it began.
-BOTTLENECK_ENDS, BOTTLENECK_SPAN = (0.006, 0.012, 0.02, 0.032, 0.05, 0.09, 0.15), 1.3
+# When a bottleneck may have ended.
+BOTTLENECK_ENDS = (0.006, 0.015, 0.035, 0.08)
 # A bottleneck's strength is the hazard that it adds for two lineages to meet. One of this strength
 # costs as much as one e-fold change in size.
 USUAL_STRENGTH = 0.3
@@ -26,8 +19,11 @@ SPECTRUM_ERROR = 0.02
 _BOUNDS = ([-3] * len(EPOCH_STARTS) + [0], 4)
 
 
-def fit_history(observed: np.ndarray, seen_as: np.ndarray) -> History:
-    """`observed` is (bins,) SNPs, and `seen_as` (haplotypes - 1, bins) takes true counts to those bins."""
+def candidate_histories(observed: np.ndarray, seen_as: np.ndarray) -> dict[str, History]:
+    """The histories that are worth simulating, by name.
+
+    `observed` is (bins,) SNPs, and `seen_as` (haplotypes - 1, bins) takes true counts to those bins.
+    """
     from scipy.optimize import least_squares
 
     haplotypes = len(seen_as) + 1
@@ -53,21 +49,15 @@ def fit_history(observed: np.ndarray, seen_as: np.ndarray) -> History:
         times, sizes = _epochs(end, fit.x.round(3))
         return (fit.cost, History(times, tuple(sizes))) if fit.success else (np.inf, History())
 
-    smooth = solve(None)
-    sizes = np.array(smooth[1].sizes)
-    since, before = np.maximum.accumulate(sizes), np.maximum.accumulate(sizes[::-1])[::-1]
-    # Only rare alleles show a recovery, so where they are filtered out any decline may be a bottleneck.
-    rims = before if first else np.minimum(since, before)
-    if (sizes / rims).min() > DIP:
-        return smooth[1]
-    return min([smooth, *map(solve, BOTTLENECK_ENDS)], key=lambda fit: fit[0])[1]
+    histories = {"smooth": solve(None)[1]}
+    histories["bottleneck"] = min(map(solve, BOTTLENECK_ENDS), key=lambda fit: fit[0])[1]
+    # Where rare alleles are lacking, the choice of SNPs may have made the spectrum, and hidden the history.
+    if excess[0] < excess[-1]:
+        histories["ascertained"] = History()
+    return histories
 
 
 def _epochs(end: float | None, values: np.ndarray) -> tuple[tuple[float, ...], np.ndarray]:
     """Times and sizes, from each epoch's log size and the strength of a bottleneck that ends at `end`."""
-    if end is None:
-        return EPOCH_STARTS, np.exp(values[:-1])
-    times = np.sort([*EPOCH_STARTS, end, BOTTLENECK_SPAN * end])
-    rate = np.exp(-values[np.searchsorted(EPOCH_STARTS, times, side="right") - 1])
-    during = (times >= end) & (times < BOTTLENECK_SPAN * end)
-    return tuple(times), 1 / (rate + during * values[-1:] / (2 * (BOTTLENECK_SPAN - 1) * end))
+    sizes = np.exp(values[:-1])
+    return (EPOCH_STARTS, sizes) if end is None else with_bottleneck(EPOCH_STARTS, sizes, end, values[-1])

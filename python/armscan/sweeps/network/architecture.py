@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from armscan.core.errors import InputError
 
+# The inputs of a graph. Only a network that reads haplotypes has more than the first.
+INPUTS = ("features", "sharing", "background")
+WIDE_INPUTS = ("log_distance", "frequency", "log_odds", "company")
 FUSIONS = ("early", "late", "none")
 HIDDEN = 32
 # The wide network's summary of each step, and how many steps it averages on either side of a position.
@@ -11,6 +14,12 @@ SUMMARY = 16
 SPANS = (2, 8, 32, 128)
 # Sums over a span are divided by span ** this: between a mean and a z score, as neighbours are linked.
 SPAN_POWER = 0.75
+# With haplotypes, it has layers of these widths: for the background, at each step, for the summary, and in
+# the head.
+CONTEXT, MIXED, WIDER_SUMMARY, WIDER_HIDDEN = 48, 48, 24, 64
+# After its classes it then gives logits for the three kinds of sweep, and for the favoured allele's
+# frequency.
+DESCRIPTIONS = 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,7 @@ class Architecture:
     stride: int = 1
     window: int = 128  # SNPs that FAST-NN classifies
     fusion: str = "early"  # where distances enter: as a channel, at the last layer, or not at all
+    haplotypes: bool = False  # whether the wide network also reads haplotype sharing and the background
 
     @classmethod
     def named(cls, network: str, **shape: int | str | None) -> "Architecture":
@@ -49,9 +59,7 @@ class Architecture:
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return (
-            ("log_distance", "frequency", "log_odds", "company") if self.wide else ("distance", "frequency")
-        )
+        return WIDE_INPUTS if self.wide else ("distance", "frequency")
 
     @property
     def widths(self) -> list[int]:

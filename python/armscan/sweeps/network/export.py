@@ -1,7 +1,7 @@
 """The dense form of a trained network, as an ONNX graph.
 
-Both graphs map features (1, channels, 1, snps) to logits (1, classes, 1, positions). They are images
-one row high, because ONNX Runtime keeps those in its blocked layout from one layer to the next.
+Each graph maps its INPUTS, which are (1, channels, 1, length), to logits (1, classes, 1, positions). They
+are images one row high, because ONNX Runtime keeps those in its blocked layout from one layer to the next.
 """
 
 from typing import Any
@@ -10,7 +10,9 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from armscan.sweeps.network.architecture import SPAN_POWER, SPANS
+from armscan.core.sharing import CHANNELS
+from armscan.sweeps.network.architecture import DESCRIPTIONS, INPUTS, SPAN_POWER, SPANS
+from armscan.sweeps.network.background import BACKGROUND_VALUES
 from armscan.sweeps.network.metadata import described
 from armscan.sweeps.network.trained import Trained
 
@@ -43,14 +45,15 @@ def dense_model(trained: Trained) -> bytes:
     graph, architecture = _Graph(), trained.architecture
     (_wide if architecture.wide else _every_window)(graph, trained)
     graph.nodes[-1].output[0] = "logits"
-    ends = (
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, len(channels), 1, length])]
-        for name, channels, length in [
-            ("features", architecture.inputs, "snps"),
-            ("logits", trained.classes, "positions"),
-        ]
-    )
-    body = helper.make_graph(graph.nodes, architecture.network, next(ends), next(ends), graph.constants)
+
+    def declared(name: str, channels: int, length: str | int) -> onnx.ValueInfoProto:
+        return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, channels, 1, length])
+
+    shapes = [(len(architecture.inputs), "snps"), (CHANNELS, "positions"), (BACKGROUND_VALUES, 1)]
+    inputs = [declared(name, *shape) for name, shape in zip(INPUTS, shapes, strict=True)]  # type: ignore[arg-type]
+    output = declared("logits", len(trained.classes) + DESCRIPTIONS * architecture.haplotypes, "positions")
+    inputs = inputs if architecture.haplotypes else inputs[:1]
+    body = helper.make_graph(graph.nodes, architecture.network, inputs, [output], graph.constants)
     model = helper.make_model(body, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     return described(model.SerializeToString(deterministic=True), trained.description())
 
@@ -94,7 +97,29 @@ def _every_window(graph: _Graph, trained: Trained) -> None:
 
 
 def _wide(graph: _Graph, trained: Trained) -> None:
-    summary, widest = _trunk(graph, trained, "features", dense=False), SPANS[-1]
+    def layer(value: str, name: str) -> str:
+        return graph.linear(value, *_layer(trained, name))
+
+    def tuned(value: str, name: str) -> str:
+        weights, biases = (np.split(values, 2) for values in _layer(trained, f"{name}_tuning"))
+        gain, offset = (
+            graph.linear(context, weights[0], 1 + biases[0]),
+            graph.linear(context, weights[1], biases[1]),
+        )
+        return graph.add("Add", graph.add("Mul", value, gain), offset)
+
+    summary, haplotypes = _trunk(graph, trained, "features", dense=False), trained.architecture.haplotypes
+    if haplotypes:
+        context = graph.add("Relu", layer("background", "context"))
+        mixed = tuned(layer(graph.add("Concat", summary, "sharing", axis=1), "mixed"), "mixed")
+        summary = graph.add("Relu", layer(graph.add("Relu", mixed), "summary"))
+    hidden = _hidden_from_spans(graph, trained, summary)
+    hidden = graph.add("Relu", tuned(hidden, "hidden") if haplotypes else hidden)
+    layer(graph.add("Relu", layer(hidden, "deeper")), "output")
+
+
+def _hidden_from_spans(graph: _Graph, trained: Trained, summary: str) -> str:
+    widest = SPANS[-1]
     mean, variance = (trained.weights[f"centre.running_{name}"] for name in ("mean", "var"))
     summary = graph.add("Sub", summary, mean[:, None, None])
     sums = {1: graph.add("Pad", summary, np.array([0, 0, 0, widest, 0, 0, 0, widest - 1]))}
@@ -109,6 +134,4 @@ def _wide(graph: _Graph, trained: Trained) -> None:
         ]
     scale = np.concatenate([1 / np.sqrt(variance + 1e-5) / span**SPAN_POWER for span in np.repeat(SPANS, 2)])
     weight, bias = _layer(trained, "hidden")
-    hidden = graph.add("Relu", graph.linear(graph.add("Concat", *sides, axis=1), weight * scale, bias))
-    hidden = graph.add("Relu", graph.linear(hidden, *_layer(trained, "deeper")))
-    graph.linear(hidden, *_layer(trained, "output"))
+    return graph.linear(graph.add("Concat", *sides, axis=1), weight * scale, bias)

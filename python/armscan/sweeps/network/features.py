@@ -1,8 +1,12 @@
 """SNPs as the network's input. Simulated and real ones both pass through here."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from armscan.core.kernels import kernel
+from armscan.core.sharing import CHANNELS, LEVELS_A_DOUBLING, STEP_SNPS
 from armscan.core.snps import Snps
 from armscan.sweeps.network.architecture import Architecture
 
@@ -14,16 +18,67 @@ COMPANY_SNPS = 64
 _CLASS_WIDTH = 0.02
 
 
-def compact(snps: Snps) -> np.ndarray:
-    """(2, snps) float32: bases to the next SNP (0 for the last), and frequency. That is 8 bytes a SNP."""
-    return np.array([np.diff(snps.position, append=snps.position[-1:]), snps.frequency], np.float32)
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive SNPs at ten bytes each, from which any network's inputs are made."""
+
+    rows: np.ndarray  # (2, snps) float32: bases to the next SNP (0 for the last), and frequency
+    sharing: np.ndarray  # (steps, CHANNELS) from `shared_runs`; no steps where haplotypes are not known
+
+    @classmethod
+    def of(cls, snps: Snps) -> "Stretch":
+        rows = np.array([np.diff(snps.position, append=snps.position[-1:]), snps.frequency], np.float32)
+        return cls(rows, np.empty((0, CHANNELS), np.uint8) if snps.sharing is None else snps.sharing)
+
+    @classmethod
+    def join(cls, parts: Sequence["Stretch"]) -> "Stretch":
+        """Where there is sharing, all parts but the last must be whole steps."""
+        rows = np.concatenate([part.rows for part in parts], axis=1)
+        return cls(rows, np.concatenate([part.sharing for part in parts]))
+
+    def __len__(self) -> int:
+        return self.rows.shape[1]
+
+    def __getitem__(self, snps: slice) -> "Stretch":
+        """Where there is sharing, `snps` must start at a step."""
+        start, stop, _ = snps.indices(len(self))
+        return Stretch(self.rows[:, snps], self.sharing[start // STEP_SNPS : -(-stop // STEP_SNPS)])
+
+    def mirrored(self) -> "Stretch":
+        distance, frequency = self.rows[:, ::-1]
+        return Stretch(np.array([np.roll(distance, -1), frequency]), self.sharing[::-1])
 
 
-def features(rows: np.ndarray, architecture: Architecture, spacing: float | np.ndarray) -> np.ndarray:
-    """(channels, snps) float32 from `compact` rows. The wide network counts distances in `spacing`."""
-    distance, frequency = rows
+def features(
+    stretch: Stretch, architecture: Architecture, spacing: float, background: Sequence[float] | np.ndarray = ()
+) -> tuple[np.ndarray, ...]:
+    """The network's float32 inputs, each (channels, length).
+
+    Those are the SNPs' own and, for a network that reads haplotypes, the sharing at each output and the
+    values of the `background`. The first two are then given as departures from the background's medians.
+    """
     if not architecture.wide:
-        return np.array([distance / PAPER_DISTANCE_UNIT, frequency], np.float32)
+        return (paper_inputs(stretch.rows),)
+    by_snp = wide_inputs(stretch.rows, spacing)
+    if not architecture.haplotypes:
+        return (by_snp,)
+    values = np.asarray(background, np.float32)[:, None]
+    by_step = sharing_inputs(stretch.sharing[: architecture.positions(len(stretch))])
+    return by_snp - values[: len(by_snp)], by_step - values[len(by_snp) :][:CHANNELS], values
+
+
+def paper_inputs(rows: np.ndarray) -> np.ndarray:
+    return np.array([rows[0] / PAPER_DISTANCE_UNIT, rows[1]], np.float32)
+
+
+def sharing_inputs(sharing: np.ndarray) -> np.ndarray:
+    """(CHANNELS, steps), in which one unit is a factor of four, and zero is one pair in 32."""
+    return sharing.T * np.float32(0.5 / LEVELS_A_DOUBLING) - np.float32(3)
+
+
+def wide_inputs(rows: np.ndarray, spacing: float) -> np.ndarray:
+    """The wide network counts distances in `spacing`."""
+    distance, frequency = rows
     log_distance = np.minimum(np.log(distance / spacing + 0.05), LONGEST_LOG_DISTANCE)
     # Log odds tell a singleton from a doubleton, which differ little in frequency.
     log_odds = np.log((frequency + 0.002) / (1.002 - frequency))

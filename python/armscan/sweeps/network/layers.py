@@ -1,4 +1,4 @@
-"""FAST-NN and its wide form, in PyTorch."""
+"""FAST-NN and its wide forms, in PyTorch."""
 
 from itertools import pairwise
 
@@ -6,7 +6,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from armscan.sweeps.network.architecture import HIDDEN, SPAN_POWER, SPANS, SUMMARY, Architecture
+from armscan.core.sharing import CHANNELS
+from armscan.sweeps.network.architecture import (
+    CONTEXT,
+    DESCRIPTIONS,
+    HIDDEN,
+    MIXED,
+    SPAN_POWER,
+    SPANS,
+    SUMMARY,
+    WIDER_HIDDEN,
+    WIDER_SUMMARY,
+    Architecture,
+)
+from armscan.sweeps.network.background import BACKGROUND_VALUES
 
 
 class Trunk(nn.Module):
@@ -47,34 +60,76 @@ class FastNN(nn.Module):
         return logits.unsqueeze(1)
 
 
-class WideFastNN(nn.Module):
-    """Scores `every` so many steps of a stretch: (minibatch, 4, snps) to (minibatch, positions, classes).
+class Surroundings(nn.BatchNorm1d):
+    """At `every` so many steps, the sums of a summary over nested spans to the left and to the right.
 
-    The head sees the trunk's means over nested spans to the left and to the right. They are centred,
-    so what lies beyond the end of an arm counts as ordinary.
+    The summary is centred first, so what lies beyond the end of an arm counts as ordinary.
     """
 
-    def __init__(self, architecture: Architecture, classes: int, every: int) -> None:
-        super().__init__()
-        self.every = every
-        self.trunk = Trunk(architecture, len(architecture.inputs), SUMMARY)
-        self.centre = nn.BatchNorm1d(SUMMARY, affine=False, momentum=0.02)
-        self.hidden = nn.Linear(2 * len(SPANS) * SUMMARY, HIDDEN)
-        self.deeper = nn.Linear(HIDDEN, HIDDEN)
-        self.output = nn.Linear(HIDDEN, classes)
+    def __init__(self, channels: int, every: int) -> None:
+        super().__init__(channels, affine=False, momentum=0.02)
+        self.every, self.outputs = every, 2 * len(SPANS) * channels
 
-    def forward(self, stretches: Tensor) -> Tensor:
-        summary = self.trunk(stretches)
-        summary = self.centre(summary.flatten(0, 1)).view_as(summary)
-        widest = SPANS[-1]
+    def forward(self, input: Tensor) -> Tensor:
+        """(minibatch, steps, channels) to (minibatch, positions, outputs)."""
+        summary, widest = super().forward(input.flatten(0, 1)).view_as(input), SPANS[-1]
         total = functional.pad(summary, (0, 0, widest + 1, widest)).cumsum(1)
         here = torch.arange(widest, widest + summary.shape[1], self.every, device=summary.device)
         shifts = torch.tensor([side * span for span in SPANS for side in (-1, 1)], device=summary.device)
         ends = total.index_select(1, (here[:, None] + shifts).flatten()).unflatten(1, (len(here), -1))
         scale = shifts.sign() / shifts.abs() ** SPAN_POWER
-        sides = (ends - total.index_select(1, here)[:, :, None]) * scale[:, None]
-        return self.output(self.deeper(self.hidden(sides.flatten(2)).relu_()).relu_())
+        return ((ends - total.index_select(1, here)[:, :, None]) * scale[:, None]).flatten(2)
+
+
+class WideFastNN(nn.Module):
+    """Scores `every` so many steps of a stretch: (minibatch, 4, snps) to (minibatch, positions, classes)."""
+
+    def __init__(self, architecture: Architecture, classes: int, every: int) -> None:
+        super().__init__()
+        self.trunk = Trunk(architecture, len(architecture.inputs), SUMMARY)
+        self.centre = Surroundings(SUMMARY, every)
+        self.hidden = nn.Linear(self.centre.outputs, HIDDEN)
+        self.deeper = nn.Linear(HIDDEN, HIDDEN)
+        self.output = nn.Linear(HIDDEN, classes)
+
+    def forward(self, stretches: Tensor) -> Tensor:
+        hidden = self.hidden(self.centre(self.trunk(stretches))).relu_()
+        return self.output(self.deeper(hidden).relu_())
+
+
+class HaplotypeFastNN(nn.Module):
+    """The wide network with haplotype sharing beside its trunk.
+
+    The background sets a gain and an offset for each unit of two layers. So one network serves cohorts in
+    which the same inputs mean different things.
+    """
+
+    def __init__(self, architecture: Architecture, classes: int, every: int) -> None:
+        super().__init__()
+        self.trunk = Trunk(architecture, len(architecture.inputs), SUMMARY)
+        self.context = nn.Linear(BACKGROUND_VALUES, CONTEXT)
+        self.mixed, self.mixed_tuning = nn.Linear(SUMMARY + CHANNELS, MIXED), nn.Linear(CONTEXT, 2 * MIXED)
+        self.summary = nn.Linear(MIXED, WIDER_SUMMARY)
+        self.centre = Surroundings(WIDER_SUMMARY, every)
+        self.hidden = nn.Linear(self.centre.outputs, WIDER_HIDDEN)
+        self.hidden_tuning = nn.Linear(CONTEXT, 2 * WIDER_HIDDEN)
+        self.deeper = nn.Linear(WIDER_HIDDEN, WIDER_HIDDEN)
+        self.output = nn.Linear(WIDER_HIDDEN, classes + DESCRIPTIONS)
+
+    def forward(self, stretches: Tensor, sharing: Tensor, background: Tensor) -> Tensor:
+        context = self.context(background.transpose(1, 2)).relu_()
+
+        def tuned(values: Tensor, tuning: nn.Module) -> Tensor:
+            gain, offset = tuning(context).chunk(2, dim=2)
+            return torch.addcmul(offset, values, 1 + gain).relu_()
+
+        mixed = self.mixed(torch.cat([self.trunk(stretches), sharing.transpose(1, 2)], dim=2))
+        summary = self.summary(tuned(mixed, self.mixed_tuning)).relu_()
+        hidden = tuned(self.hidden(self.centre(summary)), self.hidden_tuning)
+        return self.output(self.deeper(hidden).relu_())
 
 
 def build_network(architecture: Architecture, classes: int = 2, every: int = 1) -> nn.Module:
-    return WideFastNN(architecture, classes, every) if architecture.wide else FastNN(architecture, classes)
+    if not architecture.wide:
+        return FastNN(architecture, classes)
+    return (HaplotypeFastNN if architecture.haplotypes else WideFastNN)(architecture, classes, every)

@@ -8,15 +8,19 @@ from typing import Any
 import numpy as np
 
 from armscan.core.errors import InputError, is_out_of_memory
+from armscan.core.options import SHIPPED
 from armscan.core.parallel import ordered_map
+from armscan.core.sharing import STEP_SNPS
 from armscan.sweeps.network import metadata
-from armscan.sweeps.network.architecture import SPANS, Architecture
+from armscan.sweeps.network.architecture import INPUTS, SPANS, Architecture
+from armscan.sweeps.network.background import Background
 from armscan.sweeps.network.devices import open_session, scanning_device
-from armscan.sweeps.network.features import COMPANY_SNPS, features
-from armscan.sweeps.network.trained import FORMAT_VERSION
+from armscan.sweeps.network.features import COMPANY_SNPS, Stretch, features
+from armscan.sweeps.network.trained import FORMAT_VERSION, READABLE_FORMATS
 
+_SHIPPED_FILE = Path(__file__).with_name("shipped.onnx")
 # A track has a score every so many SNPs.
-TRACK_STEP = 8
+TRACK_STEP = STEP_SNPS
 # SNPs a call. On a CPU the layers should stay in cache; a GPU wants to be filled.
 CHUNKS = {"fast-nn": 8192, "wide": 16_384, "cuda": 1 << 20}
 # Far above any armscan model, and low enough to refuse a genome given by mistake at once.
@@ -27,6 +31,7 @@ LARGEST_FILE = 256 << 20
 class ScoreTrack:
     snp: np.ndarray  # (points,) the SNP at the centre of each score
     score: np.ndarray  # (points,) float32 log odds
+    descriptions: np.ndarray  # (DESCRIPTIONS, points) logits; no rows unless the network reads haplotypes
 
 
 class Model:
@@ -39,8 +44,9 @@ class Model:
 
     @classmethod
     def open(cls, path: str | Path, device: str = "auto") -> "Model":
-        """Open an ONNX file, or the model.onnx in a stage's folder."""
+        """Open an ONNX file, the model.onnx in a stage's folder, or by the word SHIPPED the package's own."""
         device, path = scanning_device(device), Path(path)
+        path = _SHIPPED_FILE if str(path) == SHIPPED and not path.is_file() else path
         path = path / "model.onnx" if path.is_dir() else path
         advice = "Give a file from armscan export, or from the models folder of a run."
         try:
@@ -56,7 +62,7 @@ class Model:
             if isinstance(error, OSError):
                 raise InputError(f"{path} cannot be read: {error.strerror}. {advice}") from error
             raise InputError(f"{path} is damaged, or is not an armscan model. {advice}") from error
-        if version != FORMAT_VERSION:
+        if version not in READABLE_FORMATS:
             raise InputError(f"{path} has model format {version}, not {FORMAT_VERSION}. Upgrade armscan.")
         if not metadata.is_intact(content, description):
             raise InputError(f"{path} is damaged: it does not match its checksum. {advice}")
@@ -68,21 +74,22 @@ class Model:
         return metadata.described(graph, self.description | {"calibration": calibration})
 
     def logits(
-        self, rows: np.ndarray, spacing: float, threads: int | None = 1, chunk: int | None = None
+        self, stretch: Stretch, background: Background, threads: int | None = 1, chunk: int | None = None
     ) -> np.ndarray:
-        """(classes, positions) for `compact` rows of at least one window, at the SNPs of `centres`."""
-        shape, snps = self.architecture, rows.shape[1]
+        """(outputs, positions) for at least one window, at the SNPs of `centres`. The classes come first."""
+        shape, snps = self.architecture, len(stretch)
         step, before, after = 1, 0, shape.window - 1
         if shape.wide:
             step, before = shape.step, SPANS[-1] * shape.step + COMPANY_SNPS
             after = before + shape.field
         length = (chunk or CHUNKS["cuda" if self.device == "cuda" else shape.network]) // step * step
-        spacing = self.description["spacing"] or spacing
+        spacing = self.description["spacing"] or background.spacing
 
         def run(start: int) -> np.ndarray:
             first = max(0, start - before)
-            inputs = features(rows[:, first : start + length + after], shape, spacing)
-            outputs = self._session.run(None, {"features": inputs[None, :, None]})[0][0, :, 0]
+            inputs = features(stretch[first : start + length + after], shape, spacing, background.values)
+            named = {name: values[None, :, None] for name, values in zip(INPUTS, inputs, strict=False)}
+            outputs = self._session.run(None, named)[0][0, :, 0]
             return outputs[:, (start - first) // step : (start - first + length) // step]
 
         starts = range(0, len(self.centres(snps)) * step, length)
@@ -95,13 +102,14 @@ class Model:
             return range(shape.step // 2, shape.positions(snps) * shape.step, shape.step)
         return range(shape.window // 2, snps - shape.window + shape.window // 2 + 1)
 
-    def track(self, rows: np.ndarray, spacing: float, threads: int | None = 1) -> ScoreTrack:
+    def track(self, stretch: Stretch, background: Background, threads: int | None = 1) -> ScoreTrack:
         """Log odds against the first class, every TRACK_STEP SNPs."""
-        score, centres = log_odds(self.logits(rows, spacing, threads)), self.centres(rows.shape[1])
+        logits, descriptions = np.split(self.logits(stretch, background, threads), [len(self.classes)])
+        score, centres = log_odds(logits), self.centres(len(stretch))
         if not self.architecture.wide:
             starts = np.arange(0, len(score), TRACK_STEP)
             score = (np.add.reduceat(score, starts) / np.diff(starts, append=len(score))).astype(np.float32)
-        return ScoreTrack(centres.start + TRACK_STEP * np.arange(len(score)), score)
+        return ScoreTrack(centres.start + TRACK_STEP * np.arange(len(score)), score, descriptions)
 
 
 def log_odds(logits: np.ndarray) -> np.ndarray:

@@ -11,7 +11,9 @@ import numpy as np
 from armscan.core.errors import InputError
 from armscan.sweeps.network.architecture import Architecture
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Format 1 lacks only the network that reads haplotypes.
+READABLE_FORMATS = (1, 2)
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Trained:
             with np.load(path) as file:
                 weights = dict(file)
             about = json.loads(str(weights.pop("about")))
-            if about["format"] != FORMAT_VERSION:
+            if about["format"] not in READABLE_FORMATS:
                 raise InputError(f"{path} has format {about['format']}, not {FORMAT_VERSION}. Train again.")
             shape, classes = Architecture(**about["architecture"]), tuple(about["classes"])
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:

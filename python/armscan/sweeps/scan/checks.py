@@ -29,7 +29,7 @@ def check_scan(
     fitted, null = main.fitted, calibration.nulls[0][UNMAPPED]
     sampling = fitted.profile.sampling
     counted = count_sample(store, fitted.group.segments, fitted.group.samples, 100_000)
-    data = resemblance([part.seen(sampling, fitted.fewest_called)[0] for part in counted], fitted.profile)
+    data = resemblance([part.seen(sampling, fitted.fewest_called) for part in counted], fitted.profile)
     axes = {"spectrum": sampling.bin_edges / sampling.haplotypes, "spacing": SPACING_QUANTILES}
     compared = {
         name: {"x": x, "data": data[name], "simulated": calibration.simulated[name]}
@@ -62,10 +62,11 @@ def doubts(
         yield f"The median distance between SNPs is {ratio:.2g} times the simulated one, which costs power."
     if calibration.nulls[0][UNMAPPED].p_value(main.null.score(0.01)) < RAISED_P:
         yield "The genome scores above its simulations, so the threshold was raised, which costs power."
-    if model.folded != folded:
+    if model.folded != folded and not model.architecture.haplotypes:
         yield (
             f"The model was trained {'without' if model.folded else 'with'} ancestral alleles, and the data "
-            f"{'lack' if folded else 'have'} them, which costs power. Leave out --model to train anew."
+            f"{'lack' if folded else 'have'} them, which costs power. Leave out --model to use the shipped "
+            "network."
         )
     if (power := checks["power"]["complete"]) < LOW_POWER:
         yield f"Only {power:.0%} of simulated complete sweeps would be called, so real ones may be missed."

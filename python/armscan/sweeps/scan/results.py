@@ -13,12 +13,25 @@ from armscan.store.reading import Store
 from armscan.sweeps.calibration.neutral_scores import Calibration
 from armscan.sweeps.fit.groups import SHORTEST_SEGMENT
 from armscan.sweeps.fit.populations import PopulationFit, unscanned
-from armscan.sweeps.network.features import compact
+from armscan.sweeps.network.background import own_background
+from armscan.sweeps.network.features import Stretch
 from armscan.sweeps.network.model import Model
 from armscan.sweeps.scan.checks import check_scan, doubts
 from armscan.sweeps.scan.scoring import ScannedGroup, ScoredPeak, candidate_q_values, segment_snps
 
-COLUMNS = ("population", "chrom", "start", "end", "peak", "score", "p_value", "q_value", "inversion")
+COLUMNS = (
+    "population",
+    "chrom",
+    "start",
+    "end",
+    "peak",
+    "score",
+    "p_value",
+    "q_value",
+    "inversion",
+    "kind",
+    "carriers",
+)
 # Power is stated at the default --fdr, which the scan itself is not told.
 POWER_FDR = 0.05
 _DRAWN_REGIONS, _DRAWN_SNPS = 200, 1500
@@ -55,7 +68,7 @@ def write_scan(
     def cells(row: _RegionRow) -> tuple[object, ...]:
         found, inversion = row.candidate, row.group.fitted.group.inversion
         place = found.scored.chrom, *row.span, found.scored.position[found.peak.centre]
-        return fit.name, *place, found.peak.score, found.p_value, row.q_value, inversion
+        return fit.name, *place, found.peak.score, found.p_value, row.q_value, inversion, *found.description()
 
     write_table(folder / "regions.tsv", COLUMNS, map(cells, rows))
     _write_track(folder / "track.npz", groups)
@@ -65,9 +78,11 @@ def write_scan(
     reason = f"fewer than {max(SHORTEST_SEGMENT, model.architecture.window)} SNPs vary"
     summary = {
         "population": fit.name,
-        "samples": fit.samples,
+        "samples": len(fit.members),
+        "members": fit.members,
         "polarised": not fit.groups[0].profile.sampling.folded,
         "network": model.architecture.network,
+        "haplotypes": model.architecture.haplotypes,
         "device": model.device,
         "tests": tests,
         "not_scanned": [*fit.not_scanned, *(unscanned(store, segment, reason) for segment in missed)],
@@ -112,8 +127,8 @@ def write_replicate_scores(path: Path, model: Model, regions: Iterable[Simulated
     def rows() -> Iterator[tuple[int, float, float]]:
         for number, region in enumerate(regions, 1):
             if len(region.snps) >= model.architecture.window:
-                snps = compact(region.snps)
-                track = model.track(snps, max(1.0, float(snps[0].mean())))
+                stretch = Stretch.of(region.snps)
+                track = model.track(stretch, own_background(stretch))
                 for position, score in zip(region.snps.position[track.snp], track.score, strict=True):
                     yield number, round(position), score
 

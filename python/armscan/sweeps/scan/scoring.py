@@ -9,13 +9,14 @@ from armscan.core.errors import InputError
 from armscan.core.parallel import forked_map, ordered_map, thread_count
 from armscan.core.progress import tracked
 from armscan.core.snps import Snps
+from armscan.simulation.prior import SWEEP_KINDS
 from armscan.store.reading import Store
 from armscan.sweeps.calibration.null import TEST_POINTS, Null, q_values, window_maxima
 from armscan.sweeps.calibration.recombination import ORDINARY, UNMAPPED, GeneticMap, stratum_of
 from armscan.sweeps.fit.groups import SHORTEST_SEGMENT, Segment
 from armscan.sweeps.fit.observed import count_segment
 from armscan.sweeps.fit.populations import FittedGroup
-from armscan.sweeps.network.features import compact
+from armscan.sweeps.network.features import Stretch
 from armscan.sweeps.network.model import TRACK_STEP, Model
 from armscan.sweeps.scan.peaks import Peak, find_peaks
 
@@ -42,6 +43,7 @@ class ScoredSegment:
     end: np.ndarray
     score: np.ndarray
     diversity: np.ndarray  # pairwise differences a callable base
+    descriptions: np.ndarray  # (outputs, points) as in a ScoreTrack
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ class ScoredPeak:
     scored: ScoredSegment
     peak: Peak
     p_value: float
+
+    def description(self) -> tuple[str | None, float | None]:
+        """The kind of sweep that it most resembles, and its carriers, if the network tells those."""
+        first, last = self.peak.region
+        if not len(logits := self.scored.descriptions[:, first : last + 1]):
+            return None, None
+        score = self.scored.score[first : last + 1]
+        *kinds, carriers = np.average(logits, axis=1, weights=np.exp(score - score.max()))
+        return SWEEP_KINDS[int(np.argmax(kinds))], round(float(1 / (1 + np.exp(-carriers))), 2)
 
 
 @dataclass(frozen=True)
@@ -60,11 +71,16 @@ class ScannedGroup:
     maxima: np.ndarray  # (tests,)
 
 
-def segment_snps(store: Store, fitted: FittedGroup, segment: Segment) -> tuple[Snps, np.ndarray]:
+def segment_snps(
+    store: Store, fitted: FittedGroup, segment: Segment, sharing: bool = False
+) -> tuple[Snps, np.ndarray]:
     """The SNPs that the network sees in `segment`, and their positions on the contig."""
-    return count_segment(store, segment, fitted.group.samples).seen(
-        fitted.profile.sampling, fitted.fewest_called
+    counted, sampling = count_segment(store, segment, fitted.group.samples), fitted.profile.sampling
+    rows = counted.seen_rows(sampling, fitted.fewest_called)
+    snps = (
+        counted.with_sharing(store, sampling, rows, fitted.panel) if sharing else counted.snps(sampling, rows)
     )
+    return snps, counted.position[rows]
 
 
 def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | None) -> list[ScoredSegment]:
@@ -77,10 +93,10 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
     spread = forked_map if small and model.device == "cpu" else ordered_map
 
     def score(segment: Segment) -> ScoredSegment | None:
-        snps, position = segment_snps(store, fitted, segment)
+        snps, position = segment_snps(store, fitted, segment, model.architecture.haplotypes)
         if len(snps) < max(SHORTEST_SEGMENT, model.architecture.window):
             return None
-        track = model.track(compact(snps), fitted.profile.spacing, within)
+        track = model.track(Stretch.of(snps), fitted.background, within)
         start = position[track.snp - TRACK_STEP // 2]
         end = np.append(start[1:] - 1, position[-1])
         # A score says nothing of a gap that it happens to border on.
@@ -88,7 +104,14 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
         end = np.maximum(np.minimum(end, last + int(20 * fitted.profile.spacing)), start)
         diversity = _diversity(snps, track.snp, fitted.profile.sampling.haplotypes)
         return ScoredSegment(
-            segment, store.arms[segment.arm].chrom, position[track.snp], start, end, track.score, diversity
+            segment,
+            store.arms[segment.arm].chrom,
+            position[track.snp],
+            start,
+            end,
+            track.score,
+            diversity,
+            track.descriptions,
         )
 
     scored = list(filter(None, tracked("Scanning", spread(score, segments, across), len(segments))))

@@ -6,6 +6,7 @@ import numpy as np
 
 from armscan.core.errors import InputError
 from armscan.core.parallel import ordered_map
+from armscan.sweeps.network.background import Background, own_background
 from armscan.sweeps.network.model import Model, log_odds
 from armscan.sweeps.training.examples import Examples
 
@@ -15,12 +16,14 @@ def site_logits(model: Model, examples: Examples, threads: int | None) -> np.nda
     shape = model.architecture
 
     def at_site(index: int) -> np.ndarray:
-        rows, site, spacing = examples.region(index), examples.marks[index, 2], examples.spacing[index]
+        stretch, site = examples.region(index), examples.marks[index, 2]
+        spacing, values = examples.background(index)
+        background = own_background(stretch) if np.isnan(spacing) else Background(spacing, tuple(values))
         if not shape.wide:
-            start = np.clip(site - shape.window // 2, 0, rows.shape[1] - shape.window)
-            return model.logits(rows[:, start : start + shape.window], spacing)[:, 0]
-        logits = model.logits(rows, float(rows[0].mean()) if np.isnan(spacing) else spacing)
-        return logits[:, min(site // shape.step, logits.shape[1] - 1)]
+            start = np.clip(site - shape.window // 2, 0, len(stretch) - shape.window)
+            return model.logits(stretch[start : start + shape.window], background)[:, 0]
+        logits = model.logits(stretch, background)
+        return logits[: len(model.classes), min(site // shape.step, logits.shape[1] - 1)]
 
     return np.array(list(ordered_map(at_site, range(len(examples)), threads))).T
 
@@ -30,6 +33,11 @@ def evaluate_model(model: Model, examples: Examples, threads: int | None) -> dic
     if unknown := [name for name in examples.classes if name not in model.classes]:
         raise InputError(
             f"The model's classes are {', '.join(model.classes)}, and {unknown[0]!r} is not one."
+        )
+    if model.architecture.haplotypes and not len(examples.snps.sharing):
+        raise InputError(
+            "This model reads haplotypes, and these simulations keep none. Give simulations of a fit, or "
+            "ms or .trees files."
         )
     usable = examples.at_least(model.architecture.window)
     logits = site_logits(model, usable, threads)

@@ -1,27 +1,121 @@
 """Examples cut into the minibatches that each network learns from."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from armscan.core.sharing import STEP_SNPS
 from armscan.sweeps.network.architecture import Architecture
-from armscan.sweeps.network.features import COMPANY_SNPS, features
+from armscan.sweeps.network.features import features, paper_inputs
 from armscan.sweeps.training.examples import Examples
 
-IGNORED = -1
 # The wide network learns from stretches of these lengths, so that it meets arm ends and short scaffolds.
 STRETCHES = (4096, 4096, 4096, 4096, 2048, 512)
 # Neighbouring outputs teach the same thing, so the head is trained on one in this many.
 TRAINED_EVERY = 4
 # At least this many SNPs on either side of a swept site are labelled as swept.
-SMALLEST_CORE = 32
+SMALLEST_CORE = 12
 # Augmented windows move by up to this many SNPs: one step of FAST-NN's trunk, so its pools pair SNPs anew.
 SHIFT = 8
-_PART_SNPS = 1 << 14
 
-# Inputs (minibatch, channels, snps), and the class at each output (minibatch, positions).
-Minibatch = tuple[np.ndarray, np.ndarray]
+
+class Minibatch(NamedTuple):
+    """All but the inputs are (examples, outputs)."""
+
+    inputs: tuple[np.ndarray, ...]  # as `features` gives them, for each example
+    label: np.ndarray
+    weight: np.ndarray  # in the loss; 0 for an output that has no right answer
+    region: np.ndarray  # the index of the region that the output lies in
+
+
+class Windows:
+    """For FAST-NN: one window of each region, centred in its core."""
+
+    def __init__(self, examples: Examples, architecture: Architecture, size: int, augmented: bool) -> None:
+        self.examples, self.window, self.size, self.augmented = examples, architecture.window, size, augmented
+        self.inputs = paper_inputs(examples.snps.rows)
+        # How much of the loss each class has. Those are made equal, so that scores are likelihood ratios.
+        counts = np.bincount(examples.labels, minlength=len(examples.classes))
+        self.weights = (counts.mean() / np.maximum(counts, 1)).astype(np.float32)
+        self.class_shares = np.ones(len(counts))
+
+    def __len__(self) -> int:
+        return max(1, -(-len(self.examples) // self.size))
+
+    def epoch(self, rng: Generator) -> Iterator[Minibatch]:
+        examples, window = self.examples, self.window
+        centre = rng.integers(examples.marks[:, 1], examples.marks[:, 3], endpoint=True)
+        if self.augmented:
+            centre += rng.integers(-SHIFT, SHIFT, len(examples), endpoint=True)
+        starts = examples.offsets[:-1] + np.clip(centre - window // 2, 0, np.diff(examples.offsets) - window)
+        for chosen in np.array_split(rng.permutation(len(examples)), len(self)):
+            inputs = np.stack([self.inputs[:, start : start + window] for start in starts[chosen]])
+            if self.augmented:
+                turned = rng.random(len(chosen)) < 0.5
+                inputs[turned] = _mirrored(inputs[turned])
+            label = examples.labels[chosen, None]
+            yield Minibatch((inputs,), label, self.weights[label], chosen[:, None])
+
+
+class Stretches:
+    """For the wide network: stretches of one cohort's regions, laid end to end.
+
+    An output is labelled with its region's class in the core, has no label on the flanks, and is neutral
+    beyond them. Swept outputs are left as rare as they are, which spends the network on the few neutral
+    stretches that look swept, since those decide what can be called.
+    """
+
+    def __init__(self, examples: Examples, architecture: Architecture, size: int) -> None:
+        self.examples, self.architecture, self.size = examples, architecture, size
+        flank, core, site, core_end, flank_end = examples.marks.T + examples.offsets[:-1]
+        self.core = np.minimum(core, site - SMALLEST_CORE), np.maximum(core_end, site + SMALLEST_CORE)
+        self.flanks = flank, flank_end
+        # A wide sweep has many more outputs than a narrow one, and is easier, so each of them weighs less.
+        widths, swept = self.core[1] - self.core[0], examples.labels > 0
+        self.weights = np.sqrt(widths[swept].mean() / widths).astype(np.float32)
+        self.class_shares = np.bincount(examples.labels, widths * self.weights, len(examples.classes))
+        self.class_shares[0] = examples.offsets[-1] - np.maximum(flank_end - flank, widths)[swept].sum()
+        firsts = np.flatnonzero(np.diff(examples.cohorts, prepend=-1))
+        self.cohort_edges = np.append(examples.offsets[firsts], examples.offsets[-1])
+
+    def __len__(self) -> int:
+        return max(1, -(-int(self.examples.offsets[-1] // STRETCHES[0]) // self.size))
+
+    def epoch(self, rng: Generator) -> Iterator[Minibatch]:
+        examples, total = self.examples, int(self.examples.offsets[-1])
+        for _ in range(len(self)):
+            length = min(int(rng.choice(STRETCHES)), total) // STEP_SNPS * STEP_SNPS
+            middles = rng.integers(0, total, self.size * STRETCHES[0] // length)
+            cohort = np.searchsorted(self.cohort_edges, middles, "right")
+            starts = (middles - length // 2).clip(
+                self.cohort_edges[cohort - 1], self.cohort_edges[cohort] - length
+            )
+            starts = starts.clip(0) // STEP_SNPS * STEP_SNPS
+            regions, turned = self._region_at(middles), rng.random() < 0.5
+            cuts = (examples.snps[start : start + length] for start in starts)
+            inputs = [
+                features(cut.mirrored() if turned else cut, self.architecture, *examples.background(region))
+                for cut, region in zip(cuts, regions, strict=True)
+            ]
+            centres = (
+                np.arange(0, self.architecture.positions(length), TRAINED_EVERY) * STEP_SNPS + STEP_SNPS // 2
+            )
+            snps = starts[:, None] + (length - 1 - centres if turned else centres)
+            yield Minibatch(tuple(map(np.stack, zip(*inputs, strict=True))), *self._targets(snps))
+
+    def _region_at(self, snps: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.examples.offsets, snps, "right") - 1
+
+    def _targets(self, snps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        region = self._region_at(snps)
+        label = self.examples.labels[region]
+        in_core, on_flank = (
+            (label > 0) & (start[region] <= snps) & (snps < stop[region])
+            for start, stop in (self.core, self.flanks)
+        )
+        return label * in_core, np.where(in_core, self.weights[region], ~on_flank), region
 
 
 def _mirrored(inputs: np.ndarray) -> np.ndarray:
@@ -29,75 +123,3 @@ def _mirrored(inputs: np.ndarray) -> np.ndarray:
     inputs = inputs[:, :, ::-1].copy()
     inputs[:, 0, :-1] = inputs[:, 0, 1:]
     return inputs
-
-
-def _inputs(examples: Examples, architecture: Architecture) -> np.ndarray:
-    """The features of all regions end to end, made a part at a time so that the work stays in cache."""
-    spacing = examples.spacing.astype(np.float32).repeat(np.diff(examples.offsets))
-    inputs = np.empty((len(architecture.inputs), len(spacing)), np.float32)
-    for start in range(0, len(spacing), _PART_SNPS):
-        around = slice(max(0, start - COMPANY_SNPS), start + _PART_SNPS + COMPANY_SNPS)
-        part = features(examples.rows[:, around], architecture, spacing[around])
-        inputs[:, start : start + _PART_SNPS] = part[:, start - around.start :][:, :_PART_SNPS]
-    return inputs
-
-
-class Minibatches:
-    def __init__(
-        self, examples: Examples, architecture: Architecture, size: int, augmented: bool = False
-    ) -> None:
-        self.examples, self.architecture, self.size, self.augmented = examples, architecture, size, augmented
-        self.inputs = _inputs(examples, architecture)
-        self.targets = self._dense_targets() if architecture.wide else examples.labels
-
-    def __len__(self) -> int:
-        items = self.inputs.shape[1] // STRETCHES[0] if self.architecture.wide else len(self.examples)
-        return max(1, -(-items // self.size))
-
-    def class_weights(self) -> np.ndarray:
-        """Weights that make the classes count alike, so that scores are log likelihood ratios."""
-        counts = np.bincount(self.targets[self.targets != IGNORED], minlength=len(self.examples.classes))
-        return (counts.mean() / np.maximum(counts, 1)).astype(np.float32)
-
-    def epoch(self, rng: Generator) -> Iterator[Minibatch]:
-        return self._stretches(rng) if self.architecture.wide else self._windows(rng)
-
-    def _windows(self, rng: Generator) -> Iterator[Minibatch]:
-        """One window of each region, centred in its core."""
-        examples, window = self.examples, self.architecture.window
-        centre = rng.integers(examples.marks[:, 1], examples.marks[:, 3], endpoint=True)
-        if self.augmented:
-            centre += rng.integers(-SHIFT, SHIFT, len(examples), endpoint=True)
-        starts = examples.offsets[:-1] + np.clip(centre - window // 2, 0, np.diff(examples.offsets) - window)
-        for chosen in np.array_split(rng.permutation(len(examples)), len(self)):
-            inputs = self._cut(starts[chosen], window)
-            if self.augmented:
-                turned = rng.random(len(chosen)) < 0.5
-                inputs[turned] = _mirrored(inputs[turned])
-            yield inputs, self.targets[chosen, None]
-
-    def _stretches(self, rng: Generator) -> Iterator[Minibatch]:
-        total, step = self.inputs.shape[1], self.architecture.step
-        for _ in range(len(self)):
-            length = min(int(rng.choice(STRETCHES)), total)
-            starts = rng.integers(0, total - length, self.size * STRETCHES[0] // length, endpoint=True)
-            inputs, centres = self._cut(starts, length), np.arange(self.architecture.positions(length))
-            centres = centres[::TRAINED_EVERY] * step + step // 2
-            if rng.random() < 0.5:
-                inputs, centres = _mirrored(inputs), length - 1 - centres
-            yield inputs, self.targets[starts[:, None] + centres].astype(np.int64)
-
-    def _cut(self, starts: np.ndarray, length: int) -> np.ndarray:
-        return np.stack([self.inputs[:, start : start + length] for start in starts])
-
-    def _dense_targets(self) -> np.ndarray:
-        """(snps,) the class at each SNP: the region's in its core, and none in its flanks."""
-        examples = self.examples
-        targets = np.zeros(self.inputs.shape[1], np.int8)
-        for index in np.flatnonzero(examples.labels):
-            region = targets[examples.offsets[index] : examples.offsets[index + 1]]
-            flank, core, site, core_end, flank_end = examples.marks[index]
-            region[flank:flank_end] = IGNORED
-            core, core_end = max(0, min(core, site - SMALLEST_CORE)), max(core_end, site + SMALLEST_CORE)
-            region[core:core_end] = examples.labels[index]
-        return targets

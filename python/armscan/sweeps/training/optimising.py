@@ -1,8 +1,9 @@
-"""Training, which keeps the epoch with the best validation accuracy."""
+"""Training, which keeps the epoch that does best on the validation simulations."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,14 +11,19 @@ from torch.nn import functional
 
 from armscan.core.errors import InputError
 from armscan.core.progress import tracked
+from armscan.simulation.prior import SWEEP_KINDS
 from armscan.sweeps.network.architecture import Architecture
 from armscan.sweeps.network.layers import build_network
 from armscan.sweeps.network.trained import Trained
 from armscan.sweeps.training.examples import Examples
-from armscan.sweeps.training.minibatches import IGNORED, TRAINED_EVERY, Minibatch, Minibatches
+from armscan.sweeps.training.minibatches import TRAINED_EVERY, Minibatch, Stretches, Windows
 
 # The paper's split: 1,700 simulations train and 300 validate.
 VALIDATION_SHARE = 0.15
+# Simulated cohorts are held out whole, and this many are enough.
+VALIDATION_COHORTS = 150
+# The weight of a sweep's kind and carriers in the loss, beside that of finding it.
+DESCRIPTION_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Recipe:
         fast = Recipe(8, 6e-3, steps=1600) if architecture.wide else Recipe(64, 6e-3, steps=800)
         recipes = {"fast": fast, "paper": Recipe(8, 5e-4, epochs=100, annealed=False)}
         recipes["augmented"] = replace(fast, epochs=100, augmented=True, unsettled=0.8)
+        recipes["long"] = Recipe(16, 4e-3, epochs=8)
         if name not in recipes:
             raise InputError(f"--recipe is {name!r}. Give {' or '.join(recipes)}.")
         if epochs is not None and epochs < 1:
@@ -53,27 +60,34 @@ def train_network(
         raise InputError(
             f"All simulations are of the class {examples.classes[0]!r}. Give two classes or more."
         )
+    architecture = replace(architecture, haplotypes=architecture.wide and examples.has_haplotypes)
     spacing = None
     if np.isnan(examples.spacing).any():
-        spacing = max(1.0, float(examples.rows[0].mean()))
+        spacing = max(1.0, float(examples.snps.rows[0].mean()))
         examples = replace(examples, spacing=np.full(len(examples), spacing))
     training, validation = (
-        Minibatches(examples.take(part), architecture, recipe.minibatch_size, augmented)
-        for part, augmented in zip(_split(examples, rng), (recipe.augmented, False), strict=True)
+        Stretches(examples.take(part), architecture, recipe.minibatch_size)
+        if architecture.wide
+        else Windows(examples.take(part), architecture, recipe.minibatch_size, augmented)
+        for part, augmented in zip(
+            _split(examples, architecture, rng), (recipe.augmented, False), strict=True
+        )
     )
     epochs = recipe.epochs or -(-recipe.steps // len(training))
     with _reproducible(seed):
         network = build_network(architecture, len(examples.classes), TRAINED_EVERY).to(device)
         optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate, fused=True)
         rates = iter(_learning_rates(recipe, epochs * len(training)))
-        weights = torch.from_numpy(training.class_weights()).to(device)
+        # These offsets supply the classes' rarity, so that the network's own logits are likelihood ratios.
+        rarity = np.log(training.class_shares / training.class_shares.sum(), dtype=np.float32)
+        offsets = torch.from_numpy(rarity).to(device)
         held_out = list(validation.epoch(rng))
         history, best, kept = [], (-1.0, 0.0), {}
         for epoch in tracked("Training", range(epochs), epochs):
             network.train()
             total = torch.zeros((), device=device)
-            for logits, targets in _outputs(network, training.epoch(rng), device):
-                loss = _loss(logits, targets, weights)
+            for outputs in _outputs(network, training.epoch(rng), training.examples, device):
+                loss = _loss(outputs, offsets)
                 optimiser.zero_grad()
                 loss.backward()
                 if recipe.annealed:
@@ -81,20 +95,31 @@ def train_network(
                 optimiser.param_groups[0]["lr"] = next(rates)
                 optimiser.step()
                 total += loss.detach()
-            error, accuracy = _validate(network, held_out, weights, device)
+            error, accuracy = _validate(
+                network, _outputs(network, held_out, validation.examples, device), offsets
+            )
             train_loss = float(total) / len(training)
             history.append(
                 {"train_loss": train_loss, "validation_loss": error, "validation_accuracy": accuracy}
             )
-            if epoch >= int(recipe.unsettled * epochs) and (accuracy, -error) > best:
-                best, best_epoch = (accuracy, -error), epoch + 1
+            # Accuracy says little of the rare neutral stretches that a genome's scan must get right.
+            merit = (0.0 if architecture.wide else accuracy, -error)
+            if epoch >= int(recipe.unsettled * epochs) and merit > best:
+                best, best_epoch = merit, epoch + 1
                 kept = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
     about = {"simulations": len(examples), "seed": seed, "best_epoch": best_epoch, "epochs": history}
     return Trained(architecture, examples.classes, examples.folded, spacing, about, kept)
 
 
-def _split(examples: Examples, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Shuffled indices to train on and to validate on, with the same share of each class."""
+def _split(
+    examples: Examples, architecture: Architecture, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Indices to train on and to validate on, with the same share of each class."""
+    cohorts = np.unique(examples.cohorts)
+    if architecture.wide and len(cohorts) > 1:
+        count = min(max(1, round(VALIDATION_SHARE * len(cohorts))), VALIDATION_COHORTS)
+        held = np.isin(examples.cohorts, rng.permutation(cohorts)[:count])
+        return np.flatnonzero(~held), np.flatnonzero(held)
     order, held = rng.permutation(len(examples)), np.zeros(len(examples), bool)
     for label, name in enumerate(examples.classes):
         members = np.flatnonzero(examples.labels[order] == label)
@@ -126,27 +151,48 @@ def _learning_rates(recipe: Recipe, steps: int) -> list[float]:
     return (recipe.learning_rate * shape).tolist()
 
 
+class _Outputs(NamedTuple):
+    """A row for each output of the network."""
+
+    logits: torch.Tensor
+    label: torch.Tensor
+    weight: torch.Tensor
+    sweep: torch.Tensor  # as in Examples
+
+
 def _outputs(
-    network: torch.nn.Module, minibatches: Iterable[Minibatch], device: str
-) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-    for inputs, targets in minibatches:
-        logits = network(torch.from_numpy(inputs).to(device))
-        yield logits.flatten(0, 1), torch.from_numpy(targets).to(device).flatten()
+    network: torch.nn.Module, minibatches: Iterable[Minibatch], examples: Examples, device: str
+) -> Iterator[_Outputs]:
+    for inputs, label, weight, region in minibatches:
+        logits = network(*(torch.from_numpy(values).to(device) for values in inputs))
+        answers = label, weight, examples.sweeps[region].astype(np.float32)
+        yield _Outputs(logits.flatten(0, 1), *(torch.from_numpy(v).to(device).flatten(0, 1) for v in answers))
 
 
-def _loss(logits: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    total = functional.cross_entropy(logits, targets, weights, ignore_index=IGNORED, reduction="sum")
+def _loss(outputs: _Outputs, offsets: torch.Tensor) -> torch.Tensor:
+    logits, label, weight, sweep = outputs
+    classes, descriptions = logits.tensor_split([len(offsets)], dim=1)
+    each = functional.cross_entropy(classes + offsets, label, reduction="none")
+    if descriptions.numel():
+        kind = functional.cross_entropy(
+            descriptions[:, : len(SWEEP_KINDS)], sweep[:, 0].long(), reduction="none"
+        )
+        carriers = functional.binary_cross_entropy_with_logits(
+            descriptions[:, -1], sweep[:, 1], reduction="none"
+        )
+        each = each + DESCRIPTION_WEIGHT * (label > 0) * (kind + carriers)
     # Divided by the outputs, not by their weights, which would rescale each minibatch by its mix of classes.
-    return total / len(targets)
+    return (each * weight).mean()
 
 
 @torch.no_grad()
 def _validate(
-    network: torch.nn.Module, minibatches: list[Minibatch], weights: torch.Tensor, device: str
+    network: torch.nn.Module, batches: Iterable[_Outputs], offsets: torch.Tensor
 ) -> tuple[float, float]:
     """The loss, and the mean over classes of the share that is right."""
     network.eval()
-    logits, targets = (torch.cat(part) for part in zip(*_outputs(network, minibatches, device), strict=True))
-    right = logits.argmax(1) == targets
-    shares = torch.stack([right[targets == label].float().mean() for label in range(len(weights))])
-    return float(_loss(logits, targets, weights)), float(shares.nanmean())
+    outputs = _Outputs(*map(torch.cat, zip(*batches, strict=True)))
+    right = outputs.logits[:, : len(offsets)].argmax(1) == outputs.label
+    members = ((outputs.label == label) & (outputs.weight > 0) for label in range(len(offsets)))
+    shares = torch.stack([right[chosen].float().mean() for chosen in members])
+    return float(_loss(outputs, offsets)), float(shares.nanmean())

@@ -8,6 +8,7 @@ import numpy as np
 from armscan.core.errors import InputError
 from armscan.core.progress import log
 from armscan.core.provenance import signature
+from armscan.core.sharing import sharing_among
 from armscan.core.snps import Snps
 from armscan.formats.ms import is_ms, read_ms
 from armscan.simulation.prior import SimulatedRegion
@@ -54,7 +55,7 @@ def read_examples(sources: Sequence[str | Path] | str | Path, length: float | No
         return Examples.join([Examples.load(path) for path in sorted(shards, key=lambda path: path.name)])
     classes = sorted(dict.fromkeys(name for name, _ in files), key=lambda name: name != BACKGROUND)
     regions = (
-        (central(region), classes.index(name), np.nan)
+        (central(region), classes.index(name), None)
         for name, path in files
         for region in read_regions(path, length)
     )
@@ -81,4 +82,6 @@ def read_regions(path: Path, length: float | None) -> Iterator[SimulatedRegion]:
         return
     for replicate in read_ms(path, length=length):
         frequency = (replicate.derived / max(replicate.haplotypes, 1)).astype(np.float32)
-        yield SimulatedRegion(Snps(replicate.position, frequency), replicate.length / 2)
+        yield SimulatedRegion(
+            Snps(replicate.position, frequency, sharing_among(replicate.panel)), replicate.length / 2
+        )

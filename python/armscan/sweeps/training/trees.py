@@ -6,6 +6,7 @@ import numpy as np
 import tskit
 
 from armscan.core.errors import InputError
+from armscan.core.sharing import PANEL_HAPLOTYPES, sharing_among
 from armscan.core.snps import Snps, varies
 from armscan.simulation.prior import SimulatedRegion
 
@@ -22,8 +23,11 @@ def read_trees(path: Path) -> SimulatedRegion:
 
 def region_of(trees: tskit.TreeSequence) -> SimulatedRegion:
     """Frequencies of anything but the ancestral state, with the site in the middle."""
-    variants = trees.variants(copy=False, isolated_as_missing=False)
-    frequency = np.array([np.count_nonzero(v.genotypes) for v in variants], np.float32) / trees.num_samples
-    return SimulatedRegion(
-        Snps(trees.sites_position, frequency)[varies(frequency)], trees.sequence_length / 2
-    )
+    frequency = np.empty(trees.num_sites, np.float32)
+    panel = np.empty((trees.num_sites, min(trees.num_samples, PANEL_HAPLOTYPES)), bool)
+    for site, variant in enumerate(trees.variants(copy=False, isolated_as_missing=False)):
+        frequency[site] = np.count_nonzero(variant.genotypes) / trees.num_samples
+        panel[site] = variant.genotypes[:PANEL_HAPLOTYPES]
+    keep = varies(frequency)
+    snps = Snps(trees.sites_position[keep], frequency[keep], sharing_among(panel[keep]))
+    return SimulatedRegion(snps, trees.sequence_length / 2)

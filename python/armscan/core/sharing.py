@@ -1,0 +1,131 @@
+"""Haplotype sharing: how many pairs in a panel of samples are alike over runs of each length.
+
+A sweep that is under way leaves one long haplotype, and almost no mark on frequencies. Real and simulated
+genotypes both reach `shared_runs` as alleles: an array of (steps, 3, PANEL_SAMPLES) bytes, in which each
+bit stands for one of a step's SNPs. Its three rows are each sample's FIRST allele, its SECOND, and whether
+it is CALLED. Without phase, and at any ploidy, FIRST is set if all the sample's alleles are ALT, and
+SECOND if any is.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from armscan.core.kernels import bare_kernel, kernel
+from armscan.core.simd import LANES, bit_count, reaches
+
+STEP_SNPS = 8
+FIRST, SECOND, CALLED = range(3)
+# More samples would add little, because the noise in sharing is the genealogy's and not the sample's.
+PANEL_SAMPLES = 64
+PANEL_HAPLOTYPES = 2 * PANEL_SAMPLES
+# The lengths of run that are counted, in steps.
+RUN_STEPS = 2 ** np.arange(8)
+# Runs without opposite homozygotes come first. Then come runs of identical haplotypes or, without phase, of
+# identical genotypes.
+CHANNELS = 2 * len(RUN_STEPS)
+# Each sample or haplotype is compared with this many that follow it in a ring.
+_PARTNERS = 16
+_MOST_PAIRS = _PARTNERS * PANEL_HAPLOTYPES
+# A number of pairs, out of _MOST_PAIRS, is kept as a byte on a log scale.
+LEVELS_A_DOUBLING = 23
+_LEVELS = np.rint(LEVELS_A_DOUBLING * np.log2(1 + np.arange(_MOST_PAIRS + 1))).astype(np.uint8)
+
+
+class Panel(NamedTuple):
+    """The samples whose runs are counted."""
+
+    samples: int = 0
+    ploidy: int = 2
+    phased: bool = False  # true of haploids
+
+
+def shared_runs(blocks: Iterable[np.ndarray], panel: Panel) -> np.ndarray:
+    """(steps, CHANNELS) uint8: the log share of pairs with a run of each length centred on each step.
+
+    `blocks` are the alleles of consecutive steps. Near an end, the nearest run that fits stands in.
+    """
+    runs = np.zeros((2, _MOST_PAIRS), np.uint8)
+    ending = [count_runs(alleles, panel, runs) for alleles in blocks]
+    return _centred(np.concatenate([np.empty((0, CHANNELS), np.uint8), *ending]))
+
+
+@kernel
+def count_runs(alleles: np.ndarray, panel: Panel, runs: np.ndarray) -> np.ndarray:
+    """The levels of the runs that end at each step. `runs` carries each pair's length between calls."""
+    levels, samples = np.empty((len(alleles), CHANNELS), np.uint8), panel.samples
+    one, other, called = np.empty((3, PANEL_HAPLOTYPES + _PARTNERS), np.uint8)
+    for step in range(len(alleles)):
+        first, second, known = alleles[step, FIRST], alleles[step, SECOND], alleles[step, CALLED]
+        for sample in range(samples):
+            one[sample] = other[sample] = first[sample]
+            called[sample] = known[sample] & ~(first[sample] ^ second[sample])
+        _compare(one, other, called, samples, PANEL_SAMPLES, 2, runs[0], levels[step])
+        for sample in range(samples):
+            other[sample], called[sample] = second[sample], known[sample]
+        if panel.phased:
+            for sample in range(samples):
+                other[sample], called[samples + sample] = first[sample], known[sample]
+                one[samples + sample] = other[samples + sample] = second[sample]
+        units, lanes = (2 * samples, PANEL_HAPLOTYPES) if panel.phased else (samples, PANEL_SAMPLES)
+        _compare(one, other, called, units, lanes, 1, runs[1], levels[step, len(RUN_STEPS) :])
+    return levels
+
+
+@bare_kernel
+def _compare(
+    one: np.ndarray,
+    other: np.ndarray,
+    called: np.ndarray,
+    units: int,
+    lanes: int,
+    halvings: int,
+    runs: np.ndarray,
+    levels: np.ndarray,
+) -> None:
+    """Advance the `runs` of pairs among so many `units` by a step, and write how many reach each length.
+
+    A step with one mismatch halves a run `halvings` times, so that a miscall or a young mutation does not
+    end it. A step with more ends it. The ring is repeated to fill the `lanes`, which vectors need.
+    """
+    partners = min(_PARTNERS, max(1, (units - 1) // 2))
+    for lane in range(units, lanes + partners):
+        one[lane], other[lane], called[lane] = one[lane - units], other[lane - units], called[lane - units]
+    for partner in range(partners):
+        here, shift = runs[partner * lanes :], partner + 1
+        its_one, its_other, its_called = one[shift:], other[shift:], called[shift:]
+        for lane in range(lanes):
+            differ = (one[lane] ^ its_one[lane]) | (other[lane] ^ its_other[lane])
+            differ = np.uint8(differ & called[lane] & its_called[lane])
+            run = here[lane]
+            longer = np.uint8(min(run, np.uint8(254)) + np.uint8(1))
+            shorter = np.uint8(run >> 1) if halvings == 1 else np.uint8(run >> 2)
+            shorter = shorter if np.uint8(differ & np.uint8(differ - np.uint8(1))) == 0 else np.uint8(0)
+            here[lane] = longer if differ == 0 else shorter
+    for length in range(len(RUN_STEPS)):
+        pairs = 0
+        for at in range(0, partners * lanes, LANES):
+            pairs += bit_count(reaches(runs, at, RUN_STEPS[length]))
+        levels[length] = _LEVELS[pairs * _MOST_PAIRS // (partners * lanes)]
+
+
+@kernel
+def _centred(ending: np.ndarray) -> np.ndarray:
+    centred = np.empty_like(ending)
+    for step in range(len(ending)):
+        for channel in range(CHANNELS):
+            length = RUN_STEPS[channel % len(RUN_STEPS)]
+            centred[step, channel] = ending[
+                min(max(step + length // 2, length - 1), len(ending) - 1), channel
+            ]
+    return centred
+
+
+def sharing_among(haplotypes: np.ndarray) -> np.ndarray:
+    """`shared_runs` of a (snps, haplotypes) matrix of zeros and ones, taken as phased diploids."""
+    samples = min(haplotypes.shape[1] // 2, PANEL_SAMPLES)
+    packed = np.packbits(haplotypes[:, : 2 * samples], axis=0, bitorder="little")
+    alleles = np.full((len(packed), 3, PANEL_SAMPLES), 255, np.uint8)
+    alleles[:, FIRST, :samples], alleles[:, SECOND, :samples] = packed[:, ::2], packed[:, 1::2]
+    return shared_runs([alleles], Panel(max(samples, 1), 2, True))
