@@ -13,15 +13,17 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
-from benchmarks.cohorts import Cohort, trained_model
+from benchmarks.cohorts import Cohort
 from benchmarks.timing import ARMSCAN, compare, one_core, parser_for
 from threadpoolctl import threadpool_limits
 
 import armscan
+from armscan.core.sharing import CHANNELS
 from armscan.core.tables import read_json
 
 COHORT = Cohort(200_000, 200)
@@ -29,14 +31,14 @@ NETWORK_SNPS = 1 << 20
 
 
 def scan(options) -> None:
-    vcf, model = COHORT.vcf(options.work), trained_model(options.work)
+    vcf = COHORT.vcf(options.work)
     plain = vcf.with_suffix("")
     if not plain.exists():
         with gzip.open(vcf) as source, plain.open("wb") as out:
             shutil.copyfileobj(source, out)
 
-    def ours(given: Path) -> Callable:
-        run = ["--only", "sweeps", "--model", given, "--threads", "1"]
+    def ours(*more: object) -> Callable:
+        run = ["--only", "sweeps", "--threads", "1", *more]
         return lambda vcf, out: [[*ARMSCAN, "run", vcf, *run, "--outdir", out]]
 
     def inside(out: Path, *command: object) -> list[list]:
@@ -44,10 +46,10 @@ def scan(options) -> None:
         return [["env", "-C", out.parent, *command]]
 
     with tempfile.TemporaryDirectory(dir=options.work) as scratch:
-        subprocess.run(ours(model)(vcf, Path(scratch, "first"))[0], check=True, capture_output=True)
+        subprocess.run(ours()(vcf, Path(scratch, "first"))[0], check=True, capture_output=True)
         tools = {
-            "armscan": ours(model),
-            "armscan, calibrated model": ours(Path(scratch, "first/models/all.onnx")),
+            "armscan": ours(),
+            "armscan, calibrated model": ours("--model", Path(scratch, "first/models/all.onnx")),
         }
         if options.raisd:
             tools["RAiSD's mu"] = lambda vcf, out: inside(out, options.raisd.resolve(), "-n", "x", "-I", vcf)
@@ -73,7 +75,9 @@ def networks(options) -> None:
     import torch
 
     from armscan.sweeps.network.architecture import HIDDEN, Architecture
+    from armscan.sweeps.network.background import BACKGROUND_VALUES, Background
     from armscan.sweeps.network.export import dense_model
+    from armscan.sweeps.network.features import Stretch
     from armscan.sweeps.network.layers import build_network
     from armscan.sweeps.network.model import Model
     from armscan.sweeps.network.trained import Trained
@@ -81,13 +85,15 @@ def networks(options) -> None:
     torch.set_num_threads(1)
     rng = np.random.default_rng(1)
     rows = np.array([rng.exponential(200, NETWORK_SNPS), rng.beta(0.5, 2, NETWORK_SNPS)], np.float32)
+    stretch = Stretch(rows, rng.integers(0, 254, (NETWORK_SNPS // 8, CHANNELS), np.uint8))
+    background = Background(200.0, (0.0,) * BACKGROUND_VALUES)
 
     def dense(name: str) -> Callable:
-        shape = Architecture.named(name)
+        shape = replace(Architecture.named(name), haplotypes=name == "wide")
         weights = {key: value.numpy() for key, value in build_network(shape).state_dict().items()}
         trained = Trained(shape, ("neutral", "sweep"), False, None, {}, weights)
         model = Model(dense_model(trained), trained.description(), "cpu")
-        return lambda: model.logits(rows, 200.0)
+        return lambda: model.logits(stretch, background)
 
     paper, inputs = Architecture(), torch.from_numpy(rows)
     network, windows = build_network(paper), inputs.unfold(1, paper.window, 1).transpose(0, 1)[:16_384]

@@ -10,10 +10,9 @@ import armscan
 from armscan.core.options import RunOptions
 from armscan.core.tables import NA, read_json, read_table
 from armscan.experiments.scenarios import BRIEF_BOTTLENECK, SCENARIOS
-from armscan.experiments.stage import at_the_site
 from armscan.installation import PACKAGE
 from armscan.sweeps.network.trained import Trained
-from armscan.sweeps.training.simulating import write_shards
+from armscan.sweeps.training.simulating import lone_regions, write_shards
 
 CACHE = Path(".cache", "validation")
 MS = Path(__file__).parents[2] / "shared" / "data" / "ms"
@@ -52,8 +51,8 @@ def cached(name, size, sources, write) -> Path:
 
 
 def simulations(name, size, scenario=None) -> Path:
-    draw = at_the_site((scenario or SCENARIOS[name]).draw)
-    sources = ("coalescent", "epochs", "history", "scenarios")
+    draw = lone_regions((scenario or SCENARIOS[name]).draw)
+    sources = ("coalescent", "epochs", "history", "scenarios", "examples")
     return cached(
         name,
         size,

@@ -61,8 +61,8 @@ def test_asaphs_options_reach_its_rule(demo_run, tmp_path):
     assert "chr4" in {row["chrom"] for row in read_table(tmp_path / "inversions.tsv")}
 
 
-def test_evaluate_scores_a_model(demo_run, tmp_path):
-    stages = demo_run / "stages"
+def test_evaluate_scores_a_model(trained_run, tmp_path):
+    stages = trained_run / "stages"
     armscan(
         "evaluate", stages / "m1.exported" / "model.onnx", stages / "m1.simulations", "--outdir", tmp_path
     )

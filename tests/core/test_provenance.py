@@ -11,8 +11,8 @@ from armscan.sweeps.fit.plan import read_population
 
 
 @pytest.fixture
-def stages(demo_run):
-    return demo_run / "stages"
+def stages(trained_run):
+    return trained_run / "stages"
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import msprime
 import numpy as np
 import pytest
 
-from armscan.simulation.coalescent import Rates, simulate_counts
+from armscan.simulation.coalescent import Rates, simulate_snps
 from armscan.simulation.epochs import Migration, Sweep, build_epochs
 from armscan.simulation.history import History
 
@@ -17,7 +17,16 @@ def flat(mutation, recombination):
 
 def ours(epochs, rates, replicates):
     rng = np.random.default_rng(1)
-    return [simulate_counts(HAPLOTYPES, epochs, rates, LENGTH / 2, rng) for _ in range(replicates)]
+    regions = (simulate_snps(HAPLOTYPES, epochs, rates, LENGTH / 2, rng) for _ in range(replicates))
+    return [(position, carriers[:, 0]) for position, carriers in regions]
+
+
+def haplotypes_of(epochs, rates, replicates, haplotypes=HAPLOTYPES):
+    rng = np.random.default_rng(1)
+    for _ in range(replicates):
+        position, carriers = simulate_snps(haplotypes, epochs, rates, LENGTH / 2, rng)
+        bits = np.unpackbits(carriers[:, 1:].copy().view(np.uint8), axis=1, bitorder="little")
+        yield position, carriers[:, 0], bits[:, :haplotypes]
 
 
 def theirs(replicates, mutation, **options):
@@ -127,3 +136,61 @@ def test_epochs_follow_the_history_and_the_logistic_curve(seed):
     assert np.ptp(log_odds + sweep.strength * starts[selected]) <= 0.4
     assert epochs.exposure.sum() == pytest.approx(starts[epochs.mixed] - sweep.age)
     assert (epochs.moves.sum(2) == 1).all() and epochs.moves[epochs.mixed, 2, 0] == 1
+
+
+@pytest.mark.parametrize("haplotypes", [2, 20, 64, 65, 128, 200])
+def test_the_carriers_of_a_snp_are_as_many_as_its_count(haplotypes):
+    epochs = build_epochs(History(), Sweep(800, final_frequency=0.6, recurrence=1))
+    for _, count, bits in haplotypes_of(epochs, flat(0.002, 0.004), 5, haplotypes):
+        assert (bits.sum(1) <= count).all() and (count - bits.sum(1) <= max(0, haplotypes - 128)).all()
+
+
+def test_without_recombination_all_snps_fit_one_tree():
+    for _, _, bits in haplotypes_of(build_epochs(History()), flat(0.001, 0), 10, 100):
+        both, each = bits.astype(int) @ bits.T, bits.sum(1)
+        assert ((both == 0) | (both == np.minimum.outer(each, each))).all()
+
+
+def linkage(regions):
+    """The mean r2 of SNPs 1, 10 and 50 apart, and the share of pairs identical over 10, 40 and 120 SNPs."""
+    rows = []
+    for position, alleles in regions:
+        r2, middle = np.corrcoef(alleles) ** 2, np.searchsorted(position, LENGTH / 2)
+        windows = (alleles[max(0, middle - half) : middle + half].T for half in (5, 20, 60))
+        counts = (np.unique(window, axis=0, return_counts=True)[1] for window in windows)
+        identical = [(count * (count - 1)).sum() / (HAPLOTYPES * (HAPLOTYPES - 1)) for count in counts]
+        rows.append([*(r2.diagonal(lag).mean() for lag in (1, 10, 50)), *identical])
+    return np.mean(rows, axis=0)
+
+
+@pytest.mark.parametrize("reached", [None, 0.5])
+def test_haplotypes_have_msprimes_linkage_and_shared_runs(reached):
+    size, rate = 5000, 5e-8
+    epochs = build_epochs(History(), reached and Sweep(4 * size * 0.02, 0, reached))
+    mine = [(p, bits) for p, _, bits in haplotypes_of(epochs, flat(4 * size * rate, 4 * size * rate), 800)]
+    models = [msprime.StandardCoalescent()]
+    if reached:
+        ends = {"start_frequency": 0.5 / size, "end_frequency": reached}
+        models.insert(0, msprime.SweepGenicSelection(position=LENGTH / 2, s=0.04, dt=0.025 / size, **ends))
+    options = {
+        "population_size": size,
+        "recombination_rate": rate,
+        "sequence_length": LENGTH,
+        "model": models,
+    }
+    oracle = []
+    for seed in range(1, 401):
+        trees = msprime.sim_ancestry(HAPLOTYPES // 2, random_seed=seed, **options)
+        trees = msprime.sim_mutations(trees, rate, discrete_genome=False, model="binary", random_seed=seed)
+        oracle.append((trees.sites_position, trees.genotype_matrix()))
+    assert linkage(mine) == pytest.approx(linkage(oracle), rel=0.12, abs=0.004)
+
+
+@pytest.mark.parametrize("recurrence", [0.5, 2.0])
+def test_recurrent_mutation_gives_the_origins_that_ewens_formula_does(recurrence):
+    """Two haplotypes are of different origin, and so keep their diversity, with chance 4Nu / (1 + 4Nu)."""
+    epochs = build_epochs(History(), Sweep(50_000, recurrence=recurrence))
+    swept, neutral = (
+        by_distance(ours(e, flat(0.0005, 0), 1500))[0].sum() for e in (epochs, build_epochs(History()))
+    )
+    assert swept / neutral == pytest.approx(recurrence / (1 + recurrence), rel=0.12)

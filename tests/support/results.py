@@ -11,7 +11,19 @@ from armscan.store.building.ingest import ingest
 from armscan.store.reading import Store
 
 SCRIPT, CONTIG, FORMULA = "<script>alert(1)</script>", "a/b;c", "=1+1"
-REGION_COLUMNS = ("population", "chrom", "start", "end", "peak", "score", "p_value", "q_value", "inversion")
+REGION_COLUMNS = (
+    "population",
+    "chrom",
+    "start",
+    "end",
+    "peak",
+    "score",
+    "p_value",
+    "q_value",
+    "inversion",
+    "kind",
+    "carriers",
+)
 GENES = f"""##gff-version 3
 {CONTIG}\t.\tgene\t10000\t45000\t.\t+\t.\tID=g1;Name=far
 {CONTIG}\t.\tgene\t58000\t62000\t.\t-\t.\tID=g2;Name=%3C/template%3E%3Cimg src=x%3E
@@ -25,7 +37,9 @@ def write_scan(folder, store, population, regions, chroms=(CONTIG, "chr10"), poi
     """`regions` are (chrom, start, end, peak, score, p, q, inversion)."""
     folder.mkdir()
     rng, start = np.random.default_rng(1), np.tile(step * np.arange(1, points + 1), len(chroms))
-    write_table(folder / "regions.tsv", REGION_COLUMNS, [(population, *region) for region in regions])
+    write_table(
+        folder / "regions.tsv", REGION_COLUMNS, [(population, *region, "partial", 0.62) for region in regions]
+    )
     (folder / "model.onnx").write_bytes(population.encode())
     np.savez(
         folder / "track.npz",
@@ -45,12 +59,13 @@ def write_scan(folder, store, population, regions, chroms=(CONTIG, "chr10"), poi
     facts = {
         **{"made_from": made_from, "plan": {}},
         **{"population": population, "samples": 25, "polarised": True, "network": "wide", "tests": 100},
+        "members": Store.open(store).populations.get(population, []),
         "warnings": [f"The fit is off by {len(population)} steps."],
         "not_scanned": [{"chrom": chroms[0], "start": 1000, "end": 5000, "reason": "a gap"}],
         "groups": [{"name": "genome", "history": {"times": [0, 0.1], "sizes": [1, 0.5]}}],
         "threshold": {"p_value": [1, 1e-6], "score": [0, 6]},
         "resemblance": dict.fromkeys(("spectrum", "spacing", "scores"), curve),
-        "power": {"complete": 0.9, "partial": 0.5, "standing": None},
+        "power": {"complete": 0.9, "partial": 0.5, "soft": None},
         "training": {"simulations": 10, "best_epoch": 1, "epochs": [epoch]},
     }
     write_json(folder / "scan.json", facts)

@@ -58,8 +58,9 @@ def test_simulations_share_a_filter_missing_calls_and_wrong_ancestors(tmp_path, 
 def test_an_arrays_choice_of_common_snps_is_not_taken_for_a_crash(tmp_path, contig):
     position, alleles = contig
     chosen = np.random.default_rng(1).random(len(position)) < 1 - 2 * abs(alleles.mean(axis=1) - 0.5)
-    profile = fitted(make_store(tmp_path, {"1": (position[chosen], alleles[chosen])}, 30)).groups[0].profile
-    assert profile.history.sizes == pytest.approx([1])
+    group = fitted(make_store(tmp_path, {"1": (position[chosen], alleles[chosen])}, 30)).groups[0]
+    profile = group.profile
+    assert group.account == "ascertained"
     assert profile.damage.kept[0] < 0.1 and 0.5 < profile.recombination / THETA < 2
 
 
@@ -135,13 +136,13 @@ def test_like_populations_share_a_model_and_a_small_one_is_skipped(tmp_path, con
         ("north", "m1"),
         ("south", "m1"),
     ]
-    assert read_population(tmp_path / "fit", "south").samples == 14
+    assert read_population(tmp_path / "fit", "south").members == tuple(range(14, 28))
     with pytest.raises(InputError, match=r"not pair \(too few samples"):
         read_population(tmp_path / "fit", "pair")
 
 
 def test_sparse_data_are_skipped_with_the_reason(tmp_path, contig):
-    fit = fitted(make_store(tmp_path, {"1": (contig[0][:3000] * 100, contig[1][:3000])}, 30))
+    fit = fitted(make_store(tmp_path, {"1": (contig[0][:3000] * 500, contig[1][:3000])}, 30))
     assert not fit.groups and "too sparse" in fit.not_scanned[0]["reason"]
 
 
@@ -168,4 +169,21 @@ def test_duplicates_and_outgroups_are_not_fitted(tmp_path, contig):
     diverged = np.random.default_rng(1).random(len(position)) < 0.3
     alleles[diverged] = np.arange(74) >= 70
     fit = fitted(make_store(tmp_path, {"1": (position, alleles)}, 37))
-    assert fit.samples == 30 and fit.groups[0].group.samples == tuple(range(30))
+    assert len(fit.members) == 30 and fit.groups[0].group.samples == tuple(range(30))
+
+
+def test_one_chromosome_of_an_array_is_fitted(tmp_path, contig):
+    alleles = contig[1]
+    common = np.flatnonzero(abs(alleles.mean(axis=1) - 0.5) < 0.45)[::20][:1000]
+    group = fitted(make_store(tmp_path, {"1": (60_000 * np.arange(1, 1001), alleles[common])}, 30)).groups[0]
+    assert (group.snps, group.profile.spacing) == (1000, 60_000)
+
+
+@pytest.mark.parametrize(("written", "phased"), [("true", True), ("sorted", False), ("partly", False)])
+def test_phase_is_used_only_where_it_is_real_and_nearly_whole(tmp_path, contig, written, phased):
+    position, alleles = contig[0][:5000], contig[1][:5000].reshape(-1, 30, 2)
+    text = np.array(genotypes.calls_text(np.sort(alleles) if written == "sorted" else alleles, "|"))
+    if written == "partly":
+        text[::2] = genotypes.calls_text(alleles[::2])
+    path = genotypes.write_fields(tmp_path / "c.vcf", {"GT": text.tolist()}, position)
+    assert fitted(ingest(path, tmp_path / "store")).groups[0].profile.sampling.panel == (30, 2, phased)

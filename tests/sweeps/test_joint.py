@@ -26,7 +26,7 @@ def arrangement(count, size, sweep, seed):
     return trees.sites_position.astype(int), trees.genotype_matrix()
 
 
-def test_a_sweep_in_the_commoner_arrangement_is_found_and_names_its_inversion(demo_run, tmp_path):
+def test_a_sweep_in_the_commoner_arrangement_is_found_and_names_its_inversion(tmp_path):
     rng = np.random.default_rng(1)
     inverted = rng.random(160) < 0.25
     fixed = rng.integers(0, LENGTH, 2000)
@@ -45,8 +45,7 @@ def test_a_sweep_in_the_commoner_arrangement_is_found_and_names_its_inversion(de
     position, order = np.unique(np.concatenate(positions), return_index=True)
     make_store(tmp_path, {"2L": (position, np.concatenate(rows)[order])}, 80)
 
-    model = demo_run / "stages/m1.exported/model.onnx"
-    results = armscan.run(tmp_path / "cohort.vcf", tmp_path / "results", model=model)
+    results = armscan.run(tmp_path / "cohort.vcf", tmp_path / "results")
     (inversion,) = (row for row in read_table(results / "inversions.tsv") if row["verdict"] == "inversion")
     (sweep,) = read_table(results / "sweeps.tsv")
     assert int(sweep["start"]) < START + LENGTH / 2 < int(sweep["end"])

@@ -1,5 +1,6 @@
 """The dense ONNX graphs against the torch networks, and the model file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,16 +9,21 @@ import pytest
 import torch
 
 from armscan.core.errors import InputError
+from armscan.core.sharing import CHANNELS
 from armscan.sweeps.network.architecture import Architecture
+from armscan.sweeps.network.background import BACKGROUND_VALUES, Background
 from armscan.sweeps.network.devices import scanning_device
 from armscan.sweeps.network.export import dense_model
-from armscan.sweeps.network.features import COMPANY_SNPS, _company, features
+from armscan.sweeps.network.features import COMPANY_SNPS, Stretch, _company, features
 from armscan.sweeps.network.layers import build_network
 from armscan.sweeps.network.metadata import described
 from armscan.sweeps.network.model import Model
 from armscan.sweeps.network.trained import Trained
 
 SPACING = 150.0
+BACKGROUND = Background(SPACING, tuple(np.random.default_rng(0).normal(size=BACKGROUND_VALUES)))
+WIDE = Architecture.named("wide")
+WITH_HAPLOTYPES = replace(WIDE, haplotypes=True)
 SHAPES = [
     {},
     {"layers": 2, "channels": 8, "kernel": 4, "stride": 3},
@@ -29,15 +35,25 @@ SHAPES = [
 def random_model(architecture, classes=("neutral", "sweep")):
     torch.manual_seed(1)
     network = build_network(architecture, len(classes))
-    network(torch.randn(2, len(architecture.inputs), architecture.window))
+    network(
+        *(
+            torch.cat([values, -values])
+            for values in tensors(random_stretch(architecture.window), architecture)
+        )
+    )
     weights = {name: value.numpy() for name, value in network.eval().state_dict().items()}
     trained = Trained(architecture, classes, False, None, {}, weights)
     return network, Model(dense_model(trained), trained.description(), "cpu")
 
 
-def random_rows(snps):
+def random_stretch(snps):
     rng = np.random.default_rng(snps)
-    return np.array([rng.exponential(SPACING, snps), rng.beta(0.5, 2, snps)], np.float32)
+    rows = np.array([rng.exponential(SPACING, snps), rng.beta(0.5, 2, snps)], np.float32)
+    return Stretch(rows, rng.integers(0, 254, (-(-snps // 8), CHANNELS), np.uint8))
+
+
+def tensors(stretch, architecture):
+    return [torch.from_numpy(v)[None] for v in features(stretch, architecture, SPACING, BACKGROUND.values)]
 
 
 def test_fast_nn_has_the_papers_parameters():
@@ -48,30 +64,34 @@ def test_fast_nn_has_the_papers_parameters():
 def test_dense_onnx_equals_torch_window_by_window(shape):
     architecture = Architecture.named("fast-nn", **shape)
     network, model = random_model(architecture, ("a", "b", "c"))
-    rows = random_rows(400)
-    windows = torch.from_numpy(features(rows, architecture, SPACING)).unfold(1, architecture.window, 1)
+    stretch = random_stretch(400)
+    windows = tensors(stretch, architecture)[0][0].unfold(1, architecture.window, 1)
     windows = windows.transpose(0, 1).clone()
     windows[:, 0, -1] = 0
-    assert model.logits(rows, SPACING) == pytest.approx(network(windows)[:, 0].T.detach().numpy(), abs=1e-5)
+    assert model.logits(stretch, BACKGROUND) == pytest.approx(
+        network(windows)[:, 0].T.detach().numpy(), abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("snps", [128, 135, 3001])
-def test_wide_onnx_equals_torch_to_the_ends_of_an_arm(snps):
-    architecture = Architecture.named("wide")
+@pytest.mark.parametrize("architecture", [WIDE, WITH_HAPLOTYPES])
+def test_wide_onnx_equals_torch_to_the_ends_of_an_arm(snps, architecture):
     network, model = random_model(architecture)
-    rows = random_rows(snps)
-    expected = network(torch.from_numpy(features(rows, architecture, SPACING))[None])[0].T.detach().numpy()
-    assert model.logits(rows, SPACING) == pytest.approx(expected, abs=1e-5)
-    assert model.track(rows, SPACING).snp[0] < 8 and model.track(rows, SPACING).snp[-1] > snps - 24
+    stretch = random_stretch(snps)
+    expected = network(*tensors(stretch, architecture))[0].T.detach().numpy()
+    assert model.logits(stretch, BACKGROUND) == pytest.approx(expected, abs=1e-5)
+    assert (
+        model.track(stretch, BACKGROUND).snp[0] < 8 and model.track(stretch, BACKGROUND).snp[-1] > snps - 24
+    )
 
 
-@pytest.mark.parametrize("network", ["wide", "fast-nn"])
+@pytest.mark.parametrize("architecture", [WIDE, WITH_HAPLOTYPES, Architecture()])
 @pytest.mark.parametrize("chunk", [200, 1031])
-def test_chunked_equals_unchunked(network, chunk):
-    _, model = random_model(Architecture.named(network))
-    rows = random_rows(5003)
-    whole = model.logits(rows, SPACING, chunk=1 << 20)
-    assert model.logits(rows, SPACING, threads=2, chunk=chunk) == pytest.approx(whole, abs=1e-6)
+def test_chunked_equals_unchunked(architecture, chunk):
+    _, model = random_model(architecture)
+    stretch = random_stretch(5003)
+    whole = model.logits(stretch, BACKGROUND, chunk=1 << 20)
+    assert model.logits(stretch, BACKGROUND, threads=2, chunk=chunk) == pytest.approx(whole, abs=1e-6)
 
 
 @pytest.mark.parametrize("snps", [1, 70, 500])
@@ -84,11 +104,11 @@ def test_company_equals_a_plain_count(snps):
 
 
 def test_a_long_gap_looks_like_a_short_one():
-    rows, architecture = random_rows(300), Architecture.named("wide")
+    stretch, architecture = random_stretch(300), Architecture.named("wide")
     inputs = []
     for gap in (1e4, 1e8):
-        rows[0, 150] = gap
-        inputs.append(features(rows, architecture, SPACING))
+        stretch.rows[0, 150] = gap
+        inputs.append(features(stretch, architecture, SPACING))
     assert np.array_equal(*inputs)
 
 
@@ -138,10 +158,12 @@ def test_a_cuda_install_without_a_driver_says_so_and_nothing_else(monkeypatch, c
 def test_cuda_scores_equal_the_cpus():
     if scanning_device("auto") == "cpu":
         pytest.skip("no GPU")
-    for network in ("wide", "fast-nn"):
-        _, model = random_model(Architecture.named(network))
-        on_gpu, rows = Model(model.content, model.description, "cuda"), random_rows(100_000)
-        assert on_gpu.logits(rows, SPACING) == pytest.approx(model.logits(rows, SPACING), abs=1e-4)
+    for architecture in (WIDE, WITH_HAPLOTYPES, Architecture()):
+        _, model = random_model(architecture)
+        on_gpu, stretch = Model(model.content, model.description, "cuda"), random_stretch(100_000)
+        assert on_gpu.logits(stretch, BACKGROUND) == pytest.approx(
+            model.logits(stretch, BACKGROUND), abs=1e-4
+        )
 
 
 def test_a_saved_model_of_format_1_still_gives_its_scores():
@@ -149,6 +171,6 @@ def test_a_saved_model_of_format_1_still_gives_its_scores():
     snp = np.arange(3000)
     rows = np.array([1 + snp * 37 % 400, (1 + snp * snp % 61) / 120], np.float32)
     model = Model.open(Path(__file__).with_name("saved") / "wide-format-1.onnx", "cpu")
-    assert model.track(rows, 200.0).score[::90] == pytest.approx(
-        [-6.623, -9.489, -9.726, -9.524, -7.774], abs=2e-3
-    )
+    assert model.track(Stretch(rows, np.empty((0, CHANNELS), np.uint8)), Background(200.0)).score[
+        ::90
+    ] == pytest.approx([-6.623, -9.489, -9.726, -9.524, -7.774], abs=2e-3)

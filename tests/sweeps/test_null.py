@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -25,14 +27,26 @@ def test_a_genome_unlike_its_simulations_does_not_flood(null, shift, scale):
     assert (q_values(null.held_against(genome).p_value(genome), 5000) <= 0.05).sum() <= 1
 
 
-def test_the_tiles_left_out_of_a_small_genomes_bulk_do_not_lower_it(null):
-    genome = 2 + stats.gumbel_r.ppf((np.arange(150) + 0.5) / 150)
-    assert null.held_against(genome).median == pytest.approx(np.median(genome), abs=0.13)
+@pytest.mark.parametrize("shift", [-2, 2])
+def test_the_null_follows_a_genome_up_and_down(null, shift):
+    genome = shift + stats.gumbel_r.ppf((np.arange(5000) + 0.5) / 5000)
+    held = null.held_against(genome)
+    assert held.median == pytest.approx(np.median(genome), abs=0.15) and held.scale == 1
 
 
-def test_the_null_is_never_lowered_nor_moved_by_one_sweep_in_a_short_input(null):
-    for genome in (np.random.default_rng(2).gumbel(-5, 0.5, 5000), np.array([9.0] * 9 + [0.0] * 4)):
-        assert null.held_against(genome).score(1e-4) == pytest.approx(null.score(1e-4))
+def test_one_sweep_does_not_move_the_null_of_a_short_input(null):
+    genome = np.array([9.0] * 9 + [0.0] * 4)
+    assert null.held_against(genome).score(1e-4) == pytest.approx(null.score(1e-4))
+
+
+def test_sweeps_in_a_tenth_of_the_windows_move_the_null_little(null):
+    genome = np.random.default_rng(2).gumbel(size=1000) + 8 * (np.arange(1000) < 100)
+    assert null.held_against(genome).score(1e-3) < null.score(1e-3) + 0.3
+
+
+def test_a_peak_that_spans_several_windows_is_one_false_discovery():
+    null = Null.fit(np.random.default_rng(1).gumbel(size=4000).repeat(2))
+    assert null.of_peaks().p_value(8.0) == pytest.approx(null.p_value(8.0) / 2, rel=0.1)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -68,10 +82,12 @@ def test_neighbouring_sweeps_and_those_at_the_ends_are_regions_of_their_own():
 
 def test_each_peak_is_judged_under_the_null_of_its_recombination(null):
     score, position = hill(500, 14, 40) + hill(1500, 14, 40) + hill(2700, 14, 40) - 5, 100 * np.arange(3000)
-    segment = ScoredSegment(None, "1", position, position, position, score, score)
+    segment = ScoredSegment(None, "1", position, position, position, score, score, None)
     genetic_map = GeneticMap({"1": (np.array([0, 130_000, 170_000, 250_000]), np.array([0, 1.3, 1.3, 2.1]))})
     rng = np.random.default_rng(1)
     cold, ordinary = (Null.fit(rng.gumbel(shift, size=8000)) for shift in (4, -1))
     nulls = {"unmapped": null, "ordinary": ordinary, "cold": cold}
-    p_values = [found.p_value for found in judge_group(None, [segment], nulls, genetic_map).candidates]
-    assert p_values == pytest.approx([under.p_value(9) for under in (ordinary, cold, null)])
+    judged = judge_group(None, [segment], nulls, genetic_map)
+    p_values, shift = [found.p_value for found in judged.candidates], null.held_against(judged.maxima)
+    held = [replace(n, shift=shift.shift, scale=shift.scale).of_peaks() for n in (ordinary, cold, null)]
+    assert p_values == pytest.approx([under.p_value(9) for under in held])

@@ -1,4 +1,4 @@
-"""The stages, with the model that the demo's run trains."""
+"""The stages, with the model that --train makes for the demo."""
 
 from pathlib import Path
 
@@ -20,8 +20,8 @@ from armscan.sweeps.training.examples import Examples
 
 
 @pytest.fixture
-def stages(demo_run):
-    return demo_run / "stages"
+def stages(trained_run):
+    return trained_run / "stages"
 
 
 def calls(scan):
@@ -33,8 +33,9 @@ def test_shards_do_not_depend_on_how_work_is_split(stages, tmp_path):
     stage.simulate(stages / "fit", tmp_path / "all", simulations=24, threads=2)
     stage.simulate(stages / "fit", tmp_path / "one", simulations=24, shard=2, threads=3)
     together, alone = (Examples.load(tmp_path / name / "shard-2.npz") for name in ("all", "one"))
-    assert np.array_equal(together.rows, alone.rows) and together.labels.tolist() == [0, 1] * 3
-    assert together.rows.nbytes == 8 * together.offsets[-1]
+    assert np.array_equal(together.snps.rows, alone.snps.rows) and together.labels.tolist() == [0, 1] * 3
+    assert np.array_equal(together.snps.sharing, alone.snps.sharing)
+    assert together.snps.rows.nbytes + together.snps.sharing.nbytes == 12 * together.offsets[-1]
 
 
 def test_the_model_tells_new_simulations_apart(stages, tmp_path):
@@ -86,8 +87,10 @@ def test_another_cohorts_model_makes_no_calls_in_damaged_neutral_data(stages, tm
     )
     scan = stage.scan(store, stages / "m1.exported", tmp_path / "scan")
     assert calls(scan) == []
-    warned = any("ancestral alleles" in warning for warning in read_json(scan / "scan.json")["warnings"])
-    assert warned == (damage == "folded")
+    assert calls(stage.scan(store, "shipped", tmp_path / "shipped")) == []
+    saved = stage.scan(store, Path(__file__).with_name("saved") / "wide-format-1.onnx", tmp_path / "saved")
+    warned = any("ancestral alleles" in warning for warning in read_json(saved / "scan.json")["warnings"])
+    assert calls(saved) == [] and warned == (damage == "folded")
 
 
 def test_a_genetic_map_gives_cold_stretches_a_wider_null(stages, tmp_path):

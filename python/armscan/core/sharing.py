@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armscan.core.kernels import bare_kernel, kernel
+from armscan.core.kernels import bare_kernel, integer, kernel
+from armscan.core.linkage import LD_CHANNELS, common_snps, ld_levels
 from armscan.core.simd import LANES, bit_count, reaches
 
 STEP_SNPS = 8
@@ -24,7 +25,12 @@ PANEL_HAPLOTYPES = 2 * PANEL_SAMPLES
 RUN_STEPS = 2 ** np.arange(8)
 # Runs without opposite homozygotes come first. Then come runs of identical haplotypes or, without phase, of
 # identical genotypes.
-CHANNELS = 2 * len(RUN_STEPS)
+PAIR_CHANNELS = 2 * len(RUN_STEPS)
+# Trios that share these lengths follow, of either kind. They tell one large group from many small ones.
+TRIO_STEPS = np.array([4, 16, 64])
+_LENGTHS = np.r_[RUN_STEPS, RUN_STEPS, TRIO_STEPS, TRIO_STEPS]
+# The channels of `core.linkage` come last.
+CHANNELS = len(_LENGTHS) + LD_CHANNELS
 # Each sample or haplotype is compared with this many that follow it in a ring.
 _PARTNERS = 16
 _MOST_PAIRS = _PARTNERS * PANEL_HAPLOTYPES
@@ -42,26 +48,33 @@ class Panel(NamedTuple):
 
 
 def shared_runs(blocks: Iterable[np.ndarray], panel: Panel) -> np.ndarray:
-    """(steps, CHANNELS) uint8: the log share of pairs with a run of each length centred on each step.
+    """(steps, CHANNELS) uint8: the log shares that have a run of each length centred on each step, and LD.
 
     `blocks` are the alleles of consecutive steps. Near an end, the nearest run that fits stands in.
     """
-    runs = np.zeros((2, _MOST_PAIRS), np.uint8)
-    ending = [count_runs(alleles, panel, runs) for alleles in blocks]
-    return _centred(np.concatenate([np.empty((0, CHANNELS), np.uint8), *ending]))
+    runs, steps = np.zeros((2, _MOST_PAIRS), np.uint8), 0
+    ending, common = [np.empty((0, len(_LENGTHS)), np.uint8)], [np.empty((0, 4), np.int64)]
+    for alleles in blocks:
+        ending.append(count_runs(alleles, panel, runs))
+        common.append(common_snps(alleles, panel.samples, steps))
+        steps += len(alleles)
+    return np.hstack(
+        [_centred(np.concatenate(ending)), ld_levels(np.concatenate(common), steps, panel.phased)]
+    )
 
 
 @kernel
 def count_runs(alleles: np.ndarray, panel: Panel, runs: np.ndarray) -> np.ndarray:
     """The levels of the runs that end at each step. `runs` carries each pair's length between calls."""
-    levels, samples = np.empty((len(alleles), CHANNELS), np.uint8), panel.samples
-    one, other, called = np.empty((3, PANEL_HAPLOTYPES + _PARTNERS), np.uint8)
+    levels, samples = np.empty((len(alleles), len(_LENGTHS)), np.uint8), panel.samples
+    one, other, called, degree = np.empty((4, PANEL_HAPLOTYPES + _PARTNERS), np.uint8)
     for step in range(len(alleles)):
         first, second, known = alleles[step, FIRST], alleles[step, SECOND], alleles[step, CALLED]
         for sample in range(samples):
             one[sample] = other[sample] = first[sample]
             called[sample] = known[sample] & ~(first[sample] ^ second[sample])
-        _compare(one, other, called, samples, PANEL_SAMPLES, 2, runs[0], levels[step])
+        partners = _advance(one, other, called, samples, PANEL_SAMPLES, 2, runs[0])
+        _tally(runs[0], partners, PANEL_SAMPLES, 0, degree, levels[step])
         for sample in range(samples):
             other[sample], called[sample] = second[sample], known[sample]
         if panel.phased:
@@ -69,12 +82,13 @@ def count_runs(alleles: np.ndarray, panel: Panel, runs: np.ndarray) -> np.ndarra
                 other[sample], called[samples + sample] = first[sample], known[sample]
                 one[samples + sample] = other[samples + sample] = second[sample]
         units, lanes = (2 * samples, PANEL_HAPLOTYPES) if panel.phased else (samples, PANEL_SAMPLES)
-        _compare(one, other, called, units, lanes, 1, runs[1], levels[step, len(RUN_STEPS) :])
+        partners = _advance(one, other, called, units, lanes, 1, runs[1])
+        _tally(runs[1], partners, lanes, 1, degree, levels[step])
     return levels
 
 
 @bare_kernel
-def _compare(
+def _advance(
     one: np.ndarray,
     other: np.ndarray,
     called: np.ndarray,
@@ -82,9 +96,8 @@ def _compare(
     lanes: int,
     halvings: int,
     runs: np.ndarray,
-    levels: np.ndarray,
-) -> None:
-    """Advance the `runs` of pairs among so many `units` by a step, and write how many reach each length.
+) -> int:
+    """Advance the `runs` of pairs among so many `units` by a step, and return how many partners each has.
 
     A step with one mismatch halves a run `halvings` times, so that a miscall or a young mutation does not
     end it. A step with more ends it. The ring is repeated to fill the `lanes`, which vectors need.
@@ -103,19 +116,39 @@ def _compare(
             shorter = np.uint8(run >> 1) if halvings == 1 else np.uint8(run >> 2)
             shorter = shorter if np.uint8(differ & np.uint8(differ - np.uint8(1))) == 0 else np.uint8(0)
             here[lane] = longer if differ == 0 else shorter
+    return partners
+
+
+@bare_kernel
+def _tally(
+    runs: np.ndarray, partners: int, lanes: int, kind: int, degree: np.ndarray, levels: np.ndarray
+) -> None:
+    """Write the levels of one `kind` of `runs`. `degree` is room for each lane's partners with a long run."""
     for length in range(len(RUN_STEPS)):
         pairs = 0
         for at in range(0, partners * lanes, LANES):
             pairs += bit_count(reaches(runs, at, RUN_STEPS[length]))
-        levels[length] = _LEVELS[pairs * _MOST_PAIRS // (partners * lanes)]
+        levels[kind * len(RUN_STEPS) + length] = _LEVELS[pairs * _MOST_PAIRS // (partners * lanes)]
+    for length in range(len(TRIO_STEPS)):
+        least, trios = np.uint8(TRIO_STEPS[length]), 0
+        for lane in range(lanes):
+            degree[lane] = 0
+        for partner in range(partners):
+            here = runs[partner * lanes :]
+            for lane in range(lanes):
+                degree[lane] += np.uint8(here[lane] >= least)
+        for lane in range(lanes):
+            trios += integer(np.uint8(degree[lane] * np.uint8(degree[lane] - np.uint8(1))))
+        possible = lanes * max(partners * (partners - 1), 1)
+        levels[PAIR_CHANNELS + kind * len(TRIO_STEPS) + length] = _LEVELS[trios * _MOST_PAIRS // possible]
 
 
 @kernel
 def _centred(ending: np.ndarray) -> np.ndarray:
     centred = np.empty_like(ending)
     for step in range(len(ending)):
-        for channel in range(CHANNELS):
-            length = RUN_STEPS[channel % len(RUN_STEPS)]
+        for channel in range(len(_LENGTHS)):
+            length = _LENGTHS[channel]
             centred[step, channel] = ending[
                 min(max(step + length // 2, length - 1), len(ending) - 1), channel
             ]

@@ -43,11 +43,13 @@ class Damage:
         )
 
 
-def ascertained(sampling: Sampling, discovery: float) -> tuple[float, ...]:
-    """The chance, by spectrum bin, that a SNP varies among so many `discovery` haplotypes."""
+def ascertained(sampling: Sampling, discovery: float, rounds: float) -> tuple[float, ...]:
+    """The chance, by spectrum bin, that a SNP varies among so many `discovery` haplotypes, in each of
+    so many `rounds` of choosing.
+    """
     frequency = sampling.bin_edges / sampling.haplotypes
     varies = 1 - frequency**discovery - (1 - frequency) ** discovery
-    return tuple(varies / varies.max())
+    return tuple((varies / varies.max()) ** rounds)
 
 
 @kernel

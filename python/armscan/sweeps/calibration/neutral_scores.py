@@ -21,7 +21,7 @@ from armscan.sweeps.network.features import Stretch
 from armscan.sweeps.network.model import Model
 
 # Simulated windows: some for each real one, since more tests need smaller p-values, within these limits.
-NULL_WINDOWS_PER_TEST, NULL_WINDOWS = 16, (2048, 32_768)
+NULL_WINDOWS_PER_TEST, NULL_WINDOWS = 8, (2048, 32_768)
 POWER_SWEEPS, _POWER_CHUNK = 50, 10
 _CHAIN_REGIONS = 16
 # Keeps these simulations apart from training's, whatever the seeds.

@@ -4,7 +4,7 @@ The unit tested is a window of TEST_SNPS consecutive SNPs, and its statistic is 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,13 +14,14 @@ from armscan.sweeps.network.model import TRACK_STEP
 TEST_SNPS = 512
 TEST_POINTS = TEST_SNPS // TRACK_STEP
 # The tail is fitted to this many of the highest simulated windows, and gives all smaller p-values.
-TAIL_WINDOWS = 64
+TAIL_WINDOWS = 96
 _QUANTILES = 100
 # Neighbouring windows are linked, so it takes about this many to make one independent observation.
-_LINKED_WINDOWS = 3
-# One strong sweep raises the scores of this many windows, which may be most of a short input. So this many of
-# the highest are never counted as neutral.
+_LINKED_WINDOWS = 2
+# One strong sweep raises the scores of this many windows, which may be most of a short input.
 WIDEST_SWEEP_WINDOWS = 12
+# Sweeps alone can widen a genome's scores by this factor, so only more than that widens its null.
+SWEPT_SPREAD = 1.4
 
 
 def window_maxima(scores: Iterable[np.ndarray]) -> np.ndarray:
@@ -28,29 +29,49 @@ def window_maxima(scores: Iterable[np.ndarray]) -> np.ndarray:
     return np.concatenate([np.maximum.reduceat(s, np.arange(0, len(s), TEST_POINTS)) for s in scores])
 
 
+def _gumbel(p_value: np.ndarray | float) -> np.ndarray:
+    """A p-value on the scale of a standard Gumbel variable, on which maxima differ by a shift."""
+    return -np.log(-np.log1p(-np.clip(p_value, 1e-300, 1 - 1e-4)))
+
+
+def _p_value(gumbel: np.ndarray) -> np.ndarray:
+    # The limits keep p above zero in floating point.
+    return -np.expm1(-np.exp(-np.clip(gumbel, -30, 690)))
+
+
 @dataclass(frozen=True)
 class Null:
-    scores: tuple[float, ...]  # quantiles, evenly spaced in log p from p = 1 to `tail_share`
+    scores: tuple[float, ...]  # simulated quantiles, evenly spaced in log p from p = 1 to `tail_share`
     tail_share: float
     tail: float  # beyond the last of them, the rise in score that divides p by e
+    clustering: float = 1.0  # the windows in the tail lie in this share as many separate peaks
+    # How a genome's windows differ from the simulated ones, on the Gumbel scale.
+    shift: float = 0.0
+    scale: float = 1.0
 
     @classmethod
     def fit(cls, maxima: np.ndarray) -> "Null":
-        """A likelihood ratio's null tail falls at least exponentially, so that form errs on the safe side."""
+        """From consecutive windows.
+
+        A likelihood ratio's null tail falls at least exponentially, so that form errs on the safe side.
+        """
         share = min(TAIL_WINDOWS / len(maxima), 0.1)
         scores = np.quantile(maxima, 1 - np.geomspace(1, share, _QUANTILES))
-        excess = maxima[maxima >= scores[-1]] - scores[-1]
-        # One standard error is added, because an underestimate here would make small p-values far too small.
-        tail = float(excess.mean()) * (1 + np.sqrt(_LINKED_WINDOWS / len(excess)))
-        return cls(tuple(scores.round(4).tolist()), share, max(round(float(tail), 4), 1e-3))
+        high = maxima >= scores[-1]
+        tail, peaks = (
+            (maxima[high] - scores[-1]).mean(),
+            np.count_nonzero(np.diff(high, prepend=False) & high),
+        )
+        tail, clustering = max(round(float(tail), 3), 1e-3), round(float(peaks / high.sum()), 2)
+        return cls(tuple(scores.round(3).tolist()), share, tail, clustering)
 
     def p_value(self, score: np.ndarray | float) -> np.ndarray:
         beyond = np.maximum(np.subtract(score, self.scores[-1], dtype=float), 0) / self.tail
-        # The limit keeps p above zero in floating point.
-        return np.exp(-np.minimum(np.interp(score, self.scores, self._rarities) + beyond, 690))
+        simulated = np.exp(-np.minimum(np.interp(score, self.scores, self._rarities) + beyond, 690))
+        return _p_value((_gumbel(simulated) - self.shift) / self.scale)
 
     def score(self, p_value: np.ndarray | float) -> np.ndarray:
-        rarity = -np.log(p_value)
+        rarity = -np.log(_p_value(_gumbel(p_value) * self.scale + self.shift))
         beyond = np.maximum(rarity - self._rarities[-1], 0) * self.tail
         return np.interp(rarity, self._rarities, self.scores) + beyond
 
@@ -62,28 +83,29 @@ class Null:
     def median(self) -> float:
         return float(self.score(0.5))
 
-    def held_against(self, maxima: np.ndarray, upper: float = 0.75) -> "Null":
-        """This null, shifted and widened as far as a genome's typical scores lie clearly above it.
+    def of_peaks(self) -> "Null":
+        """The null of a window that holds a peak's summit. One peak is one discovery, however wide it is."""
+        return replace(self, shift=self.shift + self.scale * float(np.log(self.clustering)), clustering=1.0)
 
-        The typical scores are the half of `maxima` that ends at the quantile `upper`. The null is never
-        lowered, so a poor fit costs power. A short input says little about them, and changes the null little.
+    def held_against(self, maxima: np.ndarray) -> "Null":
+        """This simulated null, moved as far as a genome's own windows refute it.
+
+        It follows their median, up or down, and is widened if they spread more than sweeps would make them.
+        Each change is less its standard error, so a short input changes little.
         """
-        windows, maxima = len(maxima), np.sort(maxima)[:-WIDEST_SWEEP_WINDOWS]
-        if not len(maxima):
-            return self
-        levels = upper - np.array([0.5, 0.25, 0])
-        low, middle, high = np.quantile(maxima, levels)
-        # The genome's highest windows were left out, so the null's quantiles leave out the same share. That
-        # share is capped, because the highest windows of a short input are more likely a sweep.
-        expected = self.score(1 - levels * max(len(maxima) / windows, 0.9))
-        spread = max(float(expected[2] - expected[0]), 1e-6)
-        # The standard error of a normal quantile is about this spread over the root of the count. A
-        # difference of half that is taken as sampling noise.
-        error = np.sqrt(_LINKED_WINDOWS / len(maxima)) / 2
-        shift = max(0.0, middle - expected[1] - spread * error)
-        scale = max(1.0, (high - low) / spread / (1 + error))
-        scores = self.median + shift + scale * (np.array(self.scores) - self.median)
-        return Null(tuple(scores.tolist()), self.tail_share, float(self.tail * scale))
+        found, error = _gumbel(self.p_value(maxima)), np.sqrt(2 * _LINKED_WINDOWS / len(maxima))
+        # The median of the windows that are left if one wide sweep fills the highest.
+        unswept = 0.5 * max(1 - WIDEST_SWEEP_WINDOWS / len(maxima), 0)
+        levels = np.array([0.25, 0.5, 0.75, 0.95])
+        (low, middle, high, top), expected = np.quantile(found, levels), _gumbel(1 - levels)
+        raised = max(np.quantile(found, unswept) - expected[1] - error, 0) if unswept else 0
+        lowered = min(middle - expected[1] + error, 0)
+        # Wide quartiles predict many high scores, so they count only if the genome has those too.
+        wider = min((high - low) / (expected[2] - expected[0]), (top - middle) / (expected[3] - expected[1]))
+        scale = max(wider / (1 + 2 * error) / SWEPT_SPREAD, 1.0)
+        # Where the null is too narrow at all, the tolerance for sweeps must not leave it so.
+        scale = min(scale**3, max(wider, 1.0))
+        return replace(self, shift=float(raised + lowered + (1 - scale) * expected[1]), scale=float(scale))
 
 
 def q_values(p_values: np.ndarray, tests: int) -> np.ndarray:

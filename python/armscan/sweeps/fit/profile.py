@@ -2,7 +2,7 @@
 
 Several accounts explain one spectrum: a smooth history, a bottleneck, or SNPs that were chosen for being
 common, as on an array. They differ in linkage, and in how much it varies along the genome. So each is
-simulated at the recombination rate that suits it best, and the one nearest to the data is kept.
+simulated with the rates that suit it best, and the one nearest to the data is kept.
 """
 
 from collections.abc import Sequence
@@ -11,11 +11,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from armscan.core.sharing import RUN_STEPS
+from armscan.core.sharing import CHANNELS, PAIR_CHANNELS, RUN_STEPS
 from armscan.core.snps import Sampling, Snps
 from armscan.simulation.damage import Damage, observe
 from armscan.simulation.history import History
-from armscan.simulation.prior import TYPICAL, Profile, draw_region
+from armscan.simulation.prior import TYPICAL, Profile, Unevenness, draw_region
 from armscan.sweeps.fit.spectrum_fit import candidate_histories
 from armscan.sweeps.network.architecture import WIDE_INPUTS
 from armscan.sweeps.network.background import WINDOW, window_means
@@ -24,14 +24,22 @@ from armscan.sweeps.network.features import Stretch
 # The range that is searched, in recombinations for each observed SNP. Above it, neighbours are nearly
 # unlinked.
 LINKAGE_RANGE = (0.06, 20.0)
-# Sweeps and cold spots can only raise linkage and the share of nearly fixed alleles. So data and simulations
-# are compared at these low quantiles of windows.
+# The most Unevenness that is fitted, which is the most that the shipped network has seen.
+MOST_UNEVEN = np.array([0.8, 0.45])
+# Sweeps and cold spots can only raise linkage, distances and the share of nearly fixed alleles, and lower
+# frequencies. So data and simulations are compared at these quantiles of windows, from the unswept side.
 UNSWEPT_QUANTILES = (0.1, 0.35, 0.6)
-# Linkage is measured by the company that frequencies keep, and by runs of up to half a window.
-_RUNS = np.tile(RUN_STEPS <= 16, 2)
-_LINKAGE = np.r_[np.array(WIDE_INPUTS) == "company", _RUNS]
-# The company weighs as much as the runs of one kind.
-_WEIGHTS = np.r_[_RUNS.sum() / 2, np.ones(_RUNS.sum())] / (1.5 * _RUNS.sum())
+# The measures are distance, rarity, and then those of linkage: the company that frequencies keep, and runs of
+# up to half a window. The company weighs as much as the runs of one kind.
+_RUNS = np.pad(np.tile(RUN_STEPS <= 16, 2), (0, CHANNELS - PAIR_CHANNELS))
+_MEASURES = np.r_[np.array(WIDE_INPUTS) != "frequency", _RUNS]
+_SIGNS = np.r_[1, -1, np.ones(1 + _RUNS.sum())]
+_LINKAGE = np.r_[0, 0, _RUNS.sum() / 2, np.ones(_RUNS.sum())] / (1.5 * _RUNS.sum())
+# The Unevenness that would double the variance among windows of an even genome.
+_EVEN = np.array([0.5, 0.12])
+# A short input holds few genealogies, perhaps all around one sweep. With this many windows, the data and the
+# usual rates have equal weight.
+_TRUSTED_WINDOWS = 16
 _FIT_REGIONS, _SEARCH_STEPS = 12, 3
 
 
@@ -50,7 +58,8 @@ def fit_profile(
         {"given": history} if history else candidate_histories(observed[possible], seen_as[:, possible])
     )
     spacing, seed = float(np.median(window_spacing(stretches))), int(rng.integers(1 << 32))
-    target, fits, linkage = _linkage(stretches, spacing), [], 1.5
+    target, fits = _measure(stretches, spacing), []
+    trust = 1 / (1 + _TRUSTED_WINDOWS * WINDOW / sum(map(len, stretches)))
     for name, candidate in histories.items():
         candidate = candidate.normalised()
         expected = candidate.spectrum(sampling.haplotypes) @ seen_as
@@ -59,7 +68,7 @@ def fit_profile(
         kept = np.minimum(kept / (np.quantile(kept[possible], 0.9) or kept.max()), 1)
         mutation = 1 / (spacing * float(expected @ kept))
         profile = Profile(sampling, replace(damage, kept=tuple(kept)), candidate, mutation, mutation, spacing)
-        misfit, linkage, profile, regions = _fit_recombination(profile, target, linkage, seed)
+        misfit, profile, regions = _fit_rates(profile, target, trust, seed)
         fits.append((misfit, name, profile, regions))
     _, name, profile, regions = min(fits, key=lambda fit: fit[0])
     wrong = 0.0 if sampling.folded else _mispolarised(stretches, regions)
@@ -67,43 +76,45 @@ def fit_profile(
     return name, replace(profile, damage=replace(profile.damage, mispolarised=wrong), mutation=mutation)
 
 
-def _linkage(stretches: Sequence[Snps], spacing: float) -> np.ndarray:
+def _measure(stretches: Sequence[Snps], spacing: float) -> np.ndarray:
     """(quantiles, measures) over windows."""
     means = window_means([Stretch.of(stretch) for stretch in stretches], spacing)
-    return np.quantile(means[:, _LINKAGE], UNSWEPT_QUANTILES, axis=0)
+    return np.quantile(means[:, _MEASURES] * _SIGNS, UNSWEPT_QUANTILES, axis=0)
 
 
-def _fit_recombination(
-    profile: Profile, target: np.ndarray, linkage: float, seed: int
-) -> tuple[float, float, Profile, list[Snps]]:
-    """Search from `linkage` recombinations a SNP for the rate whose simulations match `target`.
+def _fit_rates(
+    profile: Profile, target: np.ndarray, trust: float, seed: int
+) -> tuple[float, Profile, list[Snps]]:
+    """Search for the recombination and the unevenness whose simulations match `target`.
 
-    Returns the misfit that is left, that number, the profile and its last simulations.
+    Returns the misfit that no change in those would remove, the profile, and its last simulations.
     """
     per_rate = profile.spacing * float(profile.history.spectrum(profile.sampling.haplotypes).sum())
-    tried, excesses = [], []
-    for _ in range(_SEARCH_STEPS):
-        rng, profile = np.random.default_rng(seed), replace(profile, recombination=linkage / per_rate)
-        regions = [draw_region(profile, TYPICAL, None, rng).snps for _ in range(_FIT_REGIONS)]
-        reached = _linkage(regions, profile.spacing)
-        # Differences are in units of the spread among windows.
-        difference = (reached - target) / ((np.ptp(reached, axis=0) + np.ptp(target, axis=0)) / 2 + 0.02)
-        tried.append(np.log(linkage))
-        excesses.append(float(difference.mean(0) @ _WEIGHTS))
-        # The excess falls by about 1 when the rate rises e-fold. The steps so far refine that slope.
-        across, along = np.subtract(tried, np.mean(tried)), np.subtract(excesses, np.mean(excesses))
-        slope = max((0.1 - across @ along) / (0.1 + across @ across), 0.2)
+    usual_linkage, usual_unevenness = np.log(profile.mutation * per_rate), np.array(profile.unevenness)
+    linkage, unevenness = usual_linkage, usual_unevenness
+
+    def tried(linkage: float, unevenness: np.ndarray) -> Profile:
         # Rounding keeps the last digits, which differ between CPUs, out of the simulations.
-        linkage = float(np.clip(np.exp(round(tried[-1] + excesses[-1] / slope, 1)), *LINKAGE_RANGE))
-        if abs(np.log(linkage) - tried[-1]) < 0.25:
+        rate = float(np.clip(np.exp(round(linkage, 1)), *LINKAGE_RANGE) / per_rate)
+        return replace(profile, recombination=rate, unevenness=Unevenness(*unevenness.round(2).tolist()))
+
+    for _ in range(_SEARCH_STEPS):
+        rng, trial = np.random.default_rng(seed), tried(linkage, unevenness)
+        regions = [draw_region(trial, TYPICAL, None, rng).snps for _ in range(_FIT_REGIONS)]
+        reached = _measure(regions, profile.spacing)
+        spreads = np.ptp([target, reached], axis=1) + 0.02
+        # In units of the spread among windows, linkage falls by about 1 when the rate rises e-fold.
+        excess, wider = (reached - target).mean(0) / spreads.mean(0), np.log(spreads[0] / spreads[1])
+        variance = (unevenness**2 + _EVEN**2) * np.exp(2 * np.array([wider @ _LINKAGE, wider[0]])) - _EVEN**2
+        before, unevenness = unevenness, np.sqrt(variance.clip(0, MOST_UNEVEN**2))
+        # The usual window of an uneven genome recombines less than its mean.
+        step = excess @ _LINKAGE + unevenness[0] ** 2 - before[0] ** 2
+        linkage = float(np.clip(linkage + step, *np.log(LINKAGE_RANGE)))
+        if abs(step) < 0.25 and abs(unevenness[0] - before[0]) < 0.15:
             break
-    left = difference - slope * (np.log(linkage) - tried[-1])
-    return (
-        float((left**2).mean(0) @ _WEIGHTS),
-        linkage,
-        replace(profile, recombination=linkage / per_rate),
-        regions,
-    )
+    misfit = float((excess**2 + wider**2) @ _LINKAGE - (excess @ _LINKAGE) ** 2 / 2 + wider[1] ** 2)
+    linkage = trust * linkage + (1 - trust) * usual_linkage
+    return misfit, tried(linkage, trust * unevenness + (1 - trust) * usual_unevenness), regions
 
 
 def windows(values: np.ndarray, size: int = WINDOW) -> np.ndarray:

@@ -54,6 +54,8 @@ def candidate_histories(observed: np.ndarray, seen_as: np.ndarray) -> dict[str, 
     # Where rare alleles are lacking, the choice of SNPs may have made the spectrum, and hidden the history.
     if excess[0] < excess[-1]:
         histories["ascertained"] = History()
+        times, sizes = with_bottleneck((0.0,), np.ones(1), BOTTLENECK_ENDS[2], USUAL_STRENGTH)
+        histories["ascertained bottleneck"] = History(times, tuple(sizes))
     return histories
 
 

@@ -20,7 +20,7 @@ _CLASS_WIDTH = 0.02
 
 @dataclass(frozen=True)
 class Stretch:
-    """Consecutive SNPs at ten bytes each, from which any network's inputs are made."""
+    """Consecutive SNPs at twelve bytes each, from which any network's inputs are made."""
 
     rows: np.ndarray  # (2, snps) float32: bases to the next SNP (0 for the last), and frequency
     sharing: np.ndarray  # (steps, CHANNELS) from `shared_runs`; no steps where haplotypes are not known
@@ -50,7 +50,10 @@ class Stretch:
 
 
 def features(
-    stretch: Stretch, architecture: Architecture, spacing: float, background: Sequence[float] | np.ndarray = ()
+    stretch: Stretch,
+    architecture: Architecture,
+    spacing: float,
+    background: Sequence[float] | np.ndarray = (),
 ) -> tuple[np.ndarray, ...]:
     """The network's float32 inputs, each (channels, length).
 
@@ -72,7 +75,7 @@ def paper_inputs(rows: np.ndarray) -> np.ndarray:
 
 
 def sharing_inputs(sharing: np.ndarray) -> np.ndarray:
-    """(CHANNELS, steps), in which one unit is a factor of four, and zero is one pair in 32."""
+    """(CHANNELS, steps), around zero. For runs, one unit is a factor of four."""
     return sharing.T * np.float32(0.5 / LEVELS_A_DOUBLING) - np.float32(3)
 
 

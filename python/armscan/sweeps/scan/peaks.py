@@ -10,6 +10,8 @@ from armscan.sweeps.calibration.null import TEST_POINTS
 # Two peaks are two sweeps only if they are this far apart, and the score between them falls to this
 # share of the lower one's height above the baseline.
 APART_POINTS, VALLEY = 2 * TEST_POINTS, 0.3
+# Where SNPs are sparse, this many bases are far enough.
+APART_BASES = 1_000_000
 # The flanks of a strong sweep hold lower peaks. One under SHOULDER of the sweep's height belongs to it, if at
 # least RAISED of the scores between them are above the baseline.
 SHOULDER, RAISED = 0.6, 0.75
@@ -27,12 +29,12 @@ class Peak:
     score: float
 
 
-def find_peaks(score: np.ndarray, baseline: float, floor: float) -> list[Peak]:
+def find_peaks(score: np.ndarray, baseline: float, floor: float, apart: int = APART_POINTS) -> list[Peak]:
     """One peak for each hill that passes `floor`, in order along the track."""
     if score.max(initial=floor) <= floor:
         return []
     height = score - baseline
-    summits = _summits(height, floor - baseline)
+    summits = _summits(height, floor - baseline, apart)
     valleys = [left + int(height[left:right].argmin()) for left, right in pairwise(summits)]
     peaks = []
     for summit, (start, stop) in zip(summits, pairwise([0, *valleys, len(score)]), strict=False):
@@ -46,19 +48,19 @@ def find_peaks(score: np.ndarray, baseline: float, floor: float) -> list[Peak]:
     return peaks
 
 
-def _summits(height: np.ndarray, floor: float) -> list[int]:
+def _summits(height: np.ndarray, floor: float, apart: int) -> list[int]:
     """The highest point of each hill."""
     padded = np.pad(height, 1, constant_values=-np.inf)
     summits: list[int] = []
     for point in np.flatnonzero((height > floor) & (height > padded[:-2]) & (height >= padded[2:])).tolist():
-        while summits and _one_hill(height, summits[-1], point):
+        while summits and _one_hill(height, summits[-1], point, apart):
             point = max(summits.pop(), point, key=lambda candidate: height[candidate])
         summits.append(point)
     return summits
 
 
-def _one_hill(height: np.ndarray, left: int, right: int) -> bool:
+def _one_hill(height: np.ndarray, left: int, right: int, apart: int) -> bool:
     between, (lower, higher) = height[left:right], sorted(height[[left, right]])
-    if len(between) < APART_POINTS or between.min() > VALLEY * lower:
+    if len(between) < apart or between.min() > VALLEY * lower:
         return True
     return bool(lower < SHOULDER * higher and np.mean(between > 0) > RAISED)

@@ -1,7 +1,7 @@
 """A population's scores along the genome, and its candidate sweeps with their p-values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,20 +11,17 @@ from armscan.core.progress import tracked
 from armscan.core.snps import Snps
 from armscan.simulation.prior import SWEEP_KINDS
 from armscan.store.reading import Store
-from armscan.sweeps.calibration.null import TEST_POINTS, Null, q_values, window_maxima
+from armscan.sweeps.calibration.null import Null, q_values, window_maxima
 from armscan.sweeps.calibration.recombination import ORDINARY, UNMAPPED, GeneticMap, stratum_of
 from armscan.sweeps.fit.groups import SHORTEST_SEGMENT, Segment
 from armscan.sweeps.fit.observed import count_segment
 from armscan.sweeps.fit.populations import FittedGroup
 from armscan.sweeps.network.features import Stretch
 from armscan.sweeps.network.model import TRACK_STEP, Model
-from armscan.sweeps.scan.peaks import Peak, find_peaks
+from armscan.sweeps.scan.peaks import APART_BASES, APART_POINTS, Peak, find_peaks
 
-# Peaks that a tenth of neutral windows would reach are not listed.
-CANDIDATE_P = 0.1
-# Regions that pass this FDR are left out of the genome's typical scores, or sweeps would raise their own
-# null.
-BULK_FDR = 0.2
+# Peaks that a quarter of neutral windows would reach are not listed.
+CANDIDATE_P = 0.25
 # The log odds at and below which the network finds neutrality at least as likely as a sweep.
 NEUTRAL_SCORE = 0.0
 _DIVERSITY_SNPS = 128
@@ -67,7 +64,7 @@ class ScannedGroup:
     fitted: FittedGroup
     segments: list[ScoredSegment]
     candidates: list[ScoredPeak]
-    null: Null  # as adjusted to the group's typical scores
+    null: Null  # of peaks, as adjusted to the group's typical scores
     maxima: np.ndarray  # (tests,)
 
 
@@ -132,36 +129,32 @@ def judge_group(
     fitted: FittedGroup, segments: list[ScoredSegment], nulls: dict[str, Null], genetic_map: GeneticMap
 ) -> ScannedGroup:
     """Give each peak its p-value, under nulls that are adjusted to the group's typical scores."""
-    windows = [window_maxima([scored.score]) for scored in segments]
-    maxima, origins = np.concatenate(windows), np.cumsum([0, *map(len, windows)])
+    maxima = window_maxima(scored.score for scored in segments)
     rates = [genetic_map.local_rates(s.chrom, s.position) if genetic_map.chroms else None for s in segments]
     mapped = np.concatenate([rate[~np.isnan(rate)] for rate in rates if rate is not None] or [np.zeros(0)])
     typical = float(np.median(mapped)) if len(mapped) else np.nan
-    bulk, base = np.ones(len(maxima), bool), nulls[UNMAPPED]
-    # The first round takes every window as neutral, so that a genome whose scores are all high is not called
-    # throughout. It uses their lower quantiles, which sweeps affect least.
-    for upper in (0.55, 0.75, 0.75, 0.75):
-        null = base.held_against(maxima[bulk], upper)
-        # A peak that the network takes for neutral is no sweep, however rare its score is under the null.
-        baseline, floor = null.median, max(float(null.score(CANDIDATE_P)), NEUTRAL_SCORE)
-        candidates, spans = [], []
-        for scored, rate, origin in zip(segments, rates, origins, strict=False):
-            for peak in find_peaks(scored.score, baseline, floor):
-                stratum = UNMAPPED if rate is None else stratum_of(rate[peak.centre], typical)
-                # The adjustment to the genome's typical scores applies under the null of every recombination
-                # rate.
-                score = base.score(null.p_value(peak.score))
-                # The fitted tail for low recombination can cross the ordinary one, so the larger p-value is
-                # used.
-                names = {stratum, stratum if stratum == UNMAPPED else ORDINARY}
-                candidates.append(
-                    ScoredPeak(scored, peak, max(float(nulls[n].p_value(score)) for n in names))
-                )
-                spans.append(origin + np.array(peak.rise) // TEST_POINTS)
-        for (first, last), q in zip(spans, candidate_q_values(candidates, len(maxima)), strict=True):
-            if q <= BULK_FDR:
-                bulk[first : last + 1] = False
-    return ScannedGroup(fitted, segments, candidates, null, maxima)
+    adjusted = nulls[UNMAPPED].held_against(maxima)
+    # The adjustment applies under the null of every recombination rate.
+    nulls = {
+        name: replace(null, shift=adjusted.shift, scale=adjusted.scale).of_peaks()
+        for name, null in nulls.items()
+    }
+    # A peak that the network takes for neutral is no sweep, however rare its score is under the null.
+    floor, candidates = max(float(adjusted.score(CANDIDATE_P)), NEUTRAL_SCORE), []
+    for scored, rate in zip(segments, rates, strict=True):
+        for peak in find_peaks(scored.score, adjusted.median, floor, _apart(scored)):
+            stratum = UNMAPPED if rate is None else stratum_of(rate[peak.centre], typical)
+            # The fitted tail for low recombination can cross the ordinary one, so the larger p-value is used.
+            names = {stratum, stratum if stratum == UNMAPPED else ORDINARY}
+            candidates.append(
+                ScoredPeak(scored, peak, max(float(nulls[n].p_value(peak.score)) for n in names))
+            )
+    return ScannedGroup(fitted, segments, candidates, nulls[UNMAPPED], maxima)
+
+
+def _apart(scored: ScoredSegment) -> int:
+    """The points that must lie between two sweeps."""
+    return min(APART_POINTS, int(APART_BASES / max(np.median(scored.end - scored.start), 1)))
 
 
 def candidate_q_values(candidates: Sequence[ScoredPeak], tests: int) -> np.ndarray:

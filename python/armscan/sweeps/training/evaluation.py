@@ -34,11 +34,6 @@ def evaluate_model(model: Model, examples: Examples, threads: int | None) -> dic
         raise InputError(
             f"The model's classes are {', '.join(model.classes)}, and {unknown[0]!r} is not one."
         )
-    if model.architecture.haplotypes and not len(examples.snps.sharing):
-        raise InputError(
-            "This model reads haplotypes, and these simulations keep none. Give simulations of a fit, or "
-            "ms or .trees files."
-        )
     usable = examples.at_least(model.architecture.window)
     logits = site_logits(model, usable, threads)
     truth = np.array([model.classes.index(name) for name in usable.classes])[usable.labels]

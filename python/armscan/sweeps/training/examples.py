@@ -18,7 +18,7 @@ from armscan.sweeps.network.features import Stretch
 FORMAT_VERSION = 2
 CLASSES = ("neutral", "sweep")
 # A score should be high within this share of a sweep's footprint, and low only beyond the flank.
-CORE, FLANK = 0.2, 1.0
+CORE, FLANK = 0.2, 2.0
 # The wide network's view, and a little more.
 CENTRAL_SNPS = 2304
 _BY_REGION = ("labels", "marks", "sweeps", "cohorts", "spacing", "backgrounds")
@@ -78,7 +78,9 @@ class Examples:
         ):
             raise InputError("These simulations differ in their classes or their inputs. Train on one kind.")
         offsets = np.cumsum(np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]))
-        by_region: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_REGION}
+        by_region: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_REGION
+        }
         return replace(
             parts[0], snps=Stretch.join([part.snps for part in parts]), offsets=offsets, **by_region
         )

@@ -76,7 +76,7 @@ def train_network(
     epochs = recipe.epochs or -(-recipe.steps // len(training))
     with _reproducible(seed):
         network = build_network(architecture, len(examples.classes), TRAINED_EVERY).to(device)
-        optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate, fused=True)
+        optimisers = _optimisers(network, architecture)
         rates = iter(_learning_rates(recipe, epochs * len(training)))
         # These offsets supply the classes' rarity, so that the network's own logits are likelihood ratios.
         rarity = np.log(training.class_shares / training.class_shares.sum(), dtype=np.float32)
@@ -88,12 +88,14 @@ def train_network(
             total = torch.zeros((), device=device)
             for outputs in _outputs(network, training.epoch(rng), training.examples, device):
                 loss = _loss(outputs, offsets)
-                optimiser.zero_grad()
+                network.zero_grad()
                 loss.backward()
                 if recipe.annealed:
                     torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-                optimiser.param_groups[0]["lr"] = next(rates)
-                optimiser.step()
+                rate = next(rates)
+                for optimiser in optimisers:
+                    optimiser.param_groups[0]["lr"] = rate
+                    optimiser.step()
                 total += loss.detach()
             error, accuracy = _validate(
                 network, _outputs(network, held_out, validation.examples, device), offsets
@@ -143,6 +145,17 @@ def _reproducible(seed: int) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(threads)
+
+
+def _optimisers(network: torch.nn.Module, architecture: Architecture) -> list[torch.optim.Optimizer]:
+    """Adam, but Muon for the inner matrices of a network that reads haplotypes, which halves its training."""
+    named = dict(network.named_parameters())
+    inner = [name for name, values in named.items() if values.ndim == 2 and not name.startswith("output")]
+    matrices = [named.pop(name) for name in inner if architecture.haplotypes]
+    optimisers: list[torch.optim.Optimizer] = [torch.optim.Adam(named.values(), fused=True)]
+    if matrices:
+        optimisers.append(torch.optim.Muon(matrices, weight_decay=0.02, adjust_lr_fn="match_rms_adamw"))
+    return optimisers
 
 
 def _learning_rates(recipe: Recipe, steps: int) -> list[float]:

@@ -28,7 +28,7 @@ BATCH_REGIONS = 24
 # A background is that of all of a cohort's neutral regions, and of each swept one by a chance of up to this.
 MOST_SWEPT = 0.5
 # This share of regions stand for a short input, whose background is mostly the region itself.
-SHORT_INPUTS = 0.15
+SHORT_INPUTS = 0.2
 # Keeps these simulations apart from calibration's, whatever the seeds.
 _STREAM = 1
 
