@@ -12,7 +12,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):$(CURDIR)/.tools/slim/bin:$(CURDIR)
 from_conda = command -v $(1) >/dev/null || \
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/$(1)" --channel conda-forge $(1)
 
-.PHONY: help setup demo lint test test-deploy image docker-image bench validate lock schema
+.PHONY: help setup demo lint test test-deploy image docker-image bench validate model lock schema
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -54,6 +54,23 @@ bench: setup ## Time armscan and its peers
 validate: setup ## Rerun the papers' experiments
 	-$(call from_conda,slim)
 	$(VENV)/bin/python -m validation $(ARGS)
+
+# Each step is a folder, so a build that was stopped goes on from the last one that is whole.
+MODEL_SEED ?= 1
+MODEL_WORK := .cache/model-$(MODEL_SEED)
+MODEL_SHARDS := $(foreach shard,0 1 2 3,$(MODEL_WORK)/simulations-$(shard))
+
+model: $(MODEL_WORK)/exported ## Rebuild the shipped network from MODEL_SEED; an hour, and 16 GB of memory
+	cp $</model.onnx python/armscan/sweeps/network/shipped.onnx
+
+$(MODEL_WORK)/simulations-%: | $(VENV)/.installed
+	$(VENV)/bin/armscan simulate --broad --shard $* --seed $(MODEL_SEED) --outdir $@
+
+$(MODEL_WORK)/trained: $(MODEL_SHARDS)
+	$(VENV)/bin/armscan train $^ --recipe long --seed $(MODEL_SEED) --outdir $@
+
+$(MODEL_WORK)/exported: $(MODEL_WORK)/trained
+	$(VENV)/bin/armscan export $< --outdir $@
 
 schema: $(VENV)/.installed ## Rewrite the run's options in nextflow_schema.json
 	$(VENV)/bin/python scripts/write_schema.py

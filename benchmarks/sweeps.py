@@ -13,7 +13,6 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -89,7 +88,7 @@ def networks(options) -> None:
     background = Background(200.0, (0.0,) * BACKGROUND_VALUES)
 
     def dense(name: str) -> Callable:
-        shape = replace(Architecture.named(name), haplotypes=name == "wide")
+        shape = Architecture.named(name).with_haplotypes()
         weights = {key: value.numpy() for key, value in build_network(shape).state_dict().items()}
         trained = Trained(shape, ("neutral", "sweep"), False, None, {}, weights)
         model = Model(dense_model(trained), trained.description(), "cpu")

@@ -2,9 +2,10 @@
 
     python -m validation.peers PREFIX.vcf.gz... [--raisd PROGRAM]
 
-Each genome is a row of equal blocks, and PREFIX.truth.json lists those with a sweep: "sweeps" holds each one's
-"chrom", "start" and "end". A sweep is found if its block's highest value is above that of all the neutral
-blocks but one. Each of scikit-allel's statistics is given the window that suits it best in that genome.
+Each genome is a row of equal blocks, and PREFIX.truth.json lists those with a sweep: "sweeps" holds each
+one's "chrom", "start" and "end". A sweep is found if its block's highest value is above that of all the
+neutral blocks but one. Each of scikit-allel's statistics is given the window that suits it best in that
+genome.
 """
 
 import argparse
@@ -68,7 +69,11 @@ def haplotype_statistics(vcf: Path) -> Iterator[tuple[str, int, Track]]:
         haplotypes = genotypes.to_haplotypes() if phased else allel.HaplotypeArray(genotypes.to_n_alt())
         for window in WINDOWS:
             h12 = allel.moving_garud_h(haplotypes, window, step=window // 2)[1]
-            yield "H12", window, (chrom, allel.moving_statistic(position, np.median, window, step=window // 2), h12)
+            yield (
+                "H12",
+                window,
+                (chrom, allel.moving_statistic(position, np.median, window, step=window // 2), h12),
+            )
         if not phased:
             continue
         alt = haplotypes.count_alleles(1)[:, 1]
@@ -79,7 +84,10 @@ def haplotype_statistics(vcf: Path) -> Iterator[tuple[str, int, Track]]:
         for name, score in scores.items():
             extreme = abs(allel.standardize_by_allele_count(score, alt, n_bins=20, diagnostics=False)[0])
             for window in WINDOWS:
-                means = (allel.moving_statistic(v, np.nanmean, window, step=window // 2) for v in (position, extreme))
+                means = (
+                    allel.moving_statistic(v, np.nanmean, window, step=window // 2)
+                    for v in (position, extreme)
+                )
                 yield name, window, (chrom, *means)
 
 
@@ -99,7 +107,9 @@ def main() -> None:
                 tracks["RAiSD", window] = raisd(options.raisd, vcf, Path(work), window)
         for name, window, track in haplotype_statistics(vcf):
             tracks[name, window].append(track)
-        best = [max((found(t, sweeps) for (n, _), t in tracks.items() if n == name), default="") for name in names]
+        best = [
+            max((found(t, sweeps) for (n, _), t in tracks.items() if n == name), default="") for name in names
+        ]
         print(f"| {prefix} | {len(sweeps)} |", " | ".join(map(str, best)), "|", flush=True)
 
 

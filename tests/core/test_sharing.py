@@ -100,6 +100,10 @@ def test_ld_equals_plain_covariances(samples, phased):
             terms = n**4 * d**2, n**4 * p * (1 - p) * q * (1 - q), n**2 * min(abs(d), most), n**2 * most
             sums[:, number, middle // STEP_SNPS] += terms
     sums = np.apply_along_axis(np.convolve, 2, sums, np.ones(5), "same")
+    for number, lag in enumerate(LAGS):
+        if len(common) > lag:
+            fitting = np.arange(100).clip(*common[[lag // 2, -1 - lag // 2]] // STEP_SNPS)
+            sums[:, number] = sums[:, number, fitting]
     r2, d_prime = sums[0] / sums[1].clip(1), sums[2] / sums[3].clip(1)
     found = shared_runs(np.array_split(packed(bits), 3), Panel(samples, 2, phased))[:, 22:]
-    assert found.T == pytest.approx(255 * np.vstack([np.sqrt(r2.clip(0, 1)), d_prime]) - 0.5, abs=0.51)
+    assert pytest.approx(255 * np.vstack([np.sqrt(r2.clip(0, 1)), d_prime]) - 0.5, abs=0.51) == found.T

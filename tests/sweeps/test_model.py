@@ -1,6 +1,5 @@
 """The dense ONNX graphs against the torch networks, and the model file."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,7 @@ from armscan.sweeps.network.trained import Trained
 SPACING = 150.0
 BACKGROUND = Background(SPACING, tuple(np.random.default_rng(0).normal(size=BACKGROUND_VALUES)))
 WIDE = Architecture.named("wide")
-WITH_HAPLOTYPES = replace(WIDE, haplotypes=True)
+WITH_HAPLOTYPES = WIDE.with_haplotypes()
 SHAPES = [
     {},
     {"layers": 2, "channels": 8, "kernel": 4, "stride": 3},

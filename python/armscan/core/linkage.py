@@ -64,9 +64,14 @@ def ld_levels(common: np.ndarray, steps: int, phased: bool) -> np.ndarray:
             sums[middle, 1] += alt * ref * its_alt * its_ref
             sums[middle, 2] += min(abs(d), most)
             sums[middle, 3] += most
+        # Near an end, the nearest pairs that fit stand in.
+        paired = len(common) > LAGS[number]
+        lowest = common[LAGS[number] // 2, 3] if paired else 0
+        highest = common[len(common) - 1 - LAGS[number] // 2, 3] if paired else 0
         for step in range(steps):
             squared = variances = size = limit = np.float32(0)
-            for near in range(step, step + 2 * _SMOOTHING + 1):
+            start = min(max(step, lowest), highest)
+            for near in range(start, start + 2 * _SMOOTHING + 1):
                 squared, variances = squared + sums[near, 0], variances + sums[near, 1]
                 size, limit = size + sums[near, 2], limit + sums[near, 3]
             levels[step, number] = 255 * np.sqrt(min(squared / max(variances, np.float32(1)), np.float32(1)))

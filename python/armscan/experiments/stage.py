@@ -18,7 +18,7 @@ from armscan.sweeps.training.simulating import cohorts_from, lone_regions, write
 
 # The paper's 1,700 to train and 300 to validate.
 _SCENARIO_REGIONS = 2000
-_BROAD_REGIONS = 192_000
+_BROAD_REGIONS = 163_200
 
 
 def search(simulations: Sequence[File] | File, outdir: File, **options: Any) -> Path:

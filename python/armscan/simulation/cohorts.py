@@ -15,7 +15,7 @@ _SPACING = 1000.0
 _EPOCH_STARTS = (0.0, 0.001, 0.003, 0.01, 0.03, 0.08, 0.2, 0.5)
 # The chance of a bottleneck, the range of when it ended, and that of its strength. A very recent one, as in
 # livestock or a founded colony, leaves long haplotypes and little else.
-_BOTTLENECKS = ((0.35, (0.005, 0.15), (0.05, 0.7)), (0.25, (2e-5, 3e-3), (0.002, 0.05)))
+_BOTTLENECKS = ((0.45, (0.005, 0.15), (0.05, 0.7)), (0.25, (2e-5, 3e-3), (0.002, 0.05)))
 _PLOIDIES = {2: 0.84, 1: 0.08, 4: 0.06, 8: 0.02}
 
 
@@ -31,8 +31,14 @@ def draw_cohort(rng: Generator) -> tuple[Profile, Breadth]:
     # In recombinations for each SNP that is seen. Arrays are sparser than sequence.
     linkage = _log_uniform(0.6, 20, rng) if damage.kept else _log_uniform(0.25, 10, rng)
     recombination = linkage / (_SPACING * float(spectrum.sum()))
-    unevenness = Unevenness(0.8 * rng.random(), 0.45 * rng.random() ** 1.5)
-    breadth = Breadth(0.1, 0.3, cold=rng.uniform(0.05, 0.25), troubled=0.3 * rng.random())
+    unevenness = Unevenness(0.8 * rng.random() ** 1.3, 0.45 * rng.random() ** 1.5)
+    breadth = Breadth(
+        0.1,
+        0.3,
+        cold=rng.uniform(0.05, 0.25),
+        troubled=0.3 * rng.random(),
+        hotspots=_sometimes(0.5, 0.9 * rng.random() ** 0.5, rng),
+    )
     return Profile(sampling, damage, history, mutation, recombination, _SPACING, unevenness), breadth
 
 
@@ -79,7 +85,7 @@ def _draw_observation(haplotypes: int, rng: Generator) -> tuple[Sampling, Damage
     if choice < 0.2:
         rarest = _log_uniform(0.01, 0.1, rng)
         kept = tuple((sampling.bin_edges >= min(rarest * haplotypes, sampling.bin_edges[-1])).astype(float))
-    elif choice < 0.5:
+    elif choice < 0.55:
         kept = ascertained(sampling, _log_uniform(2, 30, rng), 1 + _sometimes(0.5, rng.random(), rng))
     unpolarised = _sometimes(0.3, 0.2 * rng.random(), rng)
     return sampling, Damage(tuple(called), unpolarised, _log_uniform(0.002, 0.08, rng), kept, faults)

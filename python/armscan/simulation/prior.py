@@ -21,11 +21,15 @@ SWEEP_KINDS = ("complete", "partial", "soft")
 _NEUTRAL, _COMPLETE, _PARTIAL, _SOFT = range(4)
 # A region is twice as long as the widest span that a network sees.
 REGION_SNPS = 4096
+# No sweep lies within this share of either end, where a region's runs are cut short.
+MARGIN = 0.08
 _CELLS = 256
 # Rates vary in waves of so many cells.
 _WAVES = (1, 4, 16, 64)
 # This share of cold spots have a long gap in their middle.
 _CENTROMERES = 0.3
+# This share of cells hold a hotspot.
+_HOT_CELLS = 0.25
 # Narrower sweeps cannot be told from drift. The widest fill the network's view, as many do in insects.
 FOOTPRINT_SNPS = (20, 16_000)
 # 4Ns. Below this an allele takes about as long to fix as the sample does to coalesce.
@@ -85,6 +89,7 @@ class Breadth(NamedTuple):
     troubled: (
         float  # share with a gap; likewise with a thin stretch, a constrained one, and background selection
     )
+    hotspots: float = 0.0  # share of recombination that is in hotspots
 
 
 # Training regions vary more than a genome's do, so that an error in the fit costs little.
@@ -123,7 +128,7 @@ def _draw_region(
     for epoch in range(len(sizes)):
         sizes[epoch] = cohort.sizes[epoch] * shrunk * _log_normal(breadth.history, rng)
     rates = _draw_rates(cohort, breadth, length, rng)
-    site = rates.edges[int(_uniform(0.25, 0.75, rng) * _CELLS)] + rng.random() * length / _CELLS
+    site = rates.edges[int(_uniform(MARGIN, 1 - MARGIN, rng) * _CELLS)] + rng.random() * length / _CELLS
     sweep, footprint = _draw_sweep(
         kind, cohort, min(_recent_size(cohort.times, sizes), 1.0), rates, site, rng
     )
@@ -214,6 +219,9 @@ def _draw_rates(cohort: _Cohort, breadth: Breadth, length: float, rng: Generator
         edges[cell] = length * cell / _CELLS
     mutation = _waves(cohort.mutation * _log_normal(0.15, rng), patchy, rng)
     recombination = _waves(cohort.recombination * _log_normal(breadth.recombination, rng), uneven, rng)
+    for cell in range(_CELLS):
+        heat = rng.standard_exponential() * (rng.random() < _HOT_CELLS) / _HOT_CELLS
+        recombination[cell] *= 1 + breadth.hotspots * (heat - 1)
     if rng.random() < breadth.cold:
         middle = _scale_stretch(recombination, 0.1, 2.0, _log_uniform(0.005, 0.2, rng), rng)
         if rng.random() < _CENTROMERES:

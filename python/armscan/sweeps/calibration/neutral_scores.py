@@ -12,7 +12,7 @@ from armscan.core.parallel import ordered_map
 from armscan.core.progress import tracked
 from armscan.core.snps import Snps
 from armscan.core.tables import restored
-from armscan.simulation.prior import NULL, REGION_SNPS, SWEEP_KINDS, Breadth, Profile, draw_region
+from armscan.simulation.prior import MARGIN, NULL, REGION_SNPS, SWEEP_KINDS, Breadth, Profile, draw_region
 from armscan.sweeps.calibration.null import TEST_SNPS, Null, window_maxima
 from armscan.sweeps.calibration.recombination import STRATA, UNMAPPED
 from armscan.sweeps.fit.populations import PopulationFit
@@ -110,7 +110,10 @@ def neutral_maxima(
     def scores(chain: int) -> np.ndarray:
         regions = _neutral_chain(profile, breadth, snps, [*seed, chain])
         stretch = Stretch.join([Stretch.of(region) for region in regions])
-        return model.track(stretch, _background(regions, profile)).score
+        track, edges = model.track(stretch, _background(regions, profile)), np.cumsum([0, *map(len, regions)])
+        # A genome has no seams, so the scores beside those between regions are left out.
+        place = np.interp(track.snp, edges, np.arange(len(edges))) % 1
+        return track.score[abs(place - 0.5) < 0.5 - MARGIN]
 
     chains = -(-windows * TEST_SNPS // (_chain_regions(snps) * REGION_SNPS))
     return window_maxima(tracked("Calibrating", ordered_map(scores, range(chains), threads), chains))

@@ -54,8 +54,10 @@ def fit_profile(
     seen_as = _observation_matrix(sampling, damage, rng)
     # With half of the alleles called, no SNP is seen with the frequency of a singleton.
     possible = seen_as.any(0)
+    # A few reads cannot tell one copy of an allele from two or from none.
+    noisy_bins = 2 * (damage.calls.dropped > 0)
     histories = (
-        {"given": history} if history else candidate_histories(observed[possible], seen_as[:, possible])
+        {"given": history} if history else candidate_histories(observed[possible], seen_as[:, possible], noisy_bins)
     )
     spacing, seed = float(np.median(window_spacing(stretches))), int(rng.integers(1 << 32))
     target, fits = _measure(stretches, spacing), []

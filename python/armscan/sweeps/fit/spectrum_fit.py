@@ -19,10 +19,11 @@ SPECTRUM_ERROR = 0.02
 _BOUNDS = ([-3] * len(EPOCH_STARTS) + [0], 4)
 
 
-def candidate_histories(observed: np.ndarray, seen_as: np.ndarray) -> dict[str, History]:
+def candidate_histories(observed: np.ndarray, seen_as: np.ndarray, noisy_bins: int = 0) -> dict[str, History]:
     """The histories that are worth simulating, by name.
 
-    `observed` is (bins,) SNPs, and `seen_as` (haplotypes - 1, bins) takes true counts to those bins.
+    `observed` is (bins,) SNPs, and `seen_as` (haplotypes - 1, bins) takes true counts to those bins. The
+    first `noisy_bins` say nothing of the history.
     """
     from scipy.optimize import least_squares
 
@@ -30,7 +31,7 @@ def candidate_histories(observed: np.ndarray, seen_as: np.ndarray) -> dict[str, 
     excess = observed / (History().spectrum(haplotypes) @ seen_as)
     # A frequency filter empties the rarest bins and part of the next, so those are left out of the fit.
     first = int(np.argmax(excess > 0.1 * np.median(excess[len(excess) // 2 :])))
-    used = np.arange(len(observed)) >= min(first + (first > 0), len(observed) - 1)
+    used = np.arange(len(observed)) >= min(max(first + (first > 0), noisy_bins), len(observed) - 1)
     weight = used / np.sqrt(SPECTRUM_ERROR**2 + 10 / (observed + 1))
 
     def residuals(end: float | None, values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The shape of a network, which training, export and the scan all follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from armscan.core.errors import InputError
 
@@ -16,10 +16,11 @@ SPANS = (2, 8, 32, 128)
 SPAN_POWER = 0.75
 # With haplotypes, it has layers of these widths: for the background, at each step, for the summary, and in
 # the head.
-CONTEXT, MIXED, WIDER_SUMMARY, WIDER_HIDDEN = 48, 48, 24, 64
-# After its classes it then gives logits for the three kinds of sweep, and for the favoured allele's
-# frequency.
-DESCRIPTIONS = 4
+CONTEXT, MIXED, WIDER_SUMMARY, WIDER_HIDDEN = 48, 64, 32, 96
+# After its classes it then gives logits that describe a sweep: for each of its three kinds, for the favoured
+# allele's frequency, and for this place being its core and not a flank.
+DESCRIPTIONS = 5
+KINDS, CARRIERS, AT_CORE = slice(0, 3), 3, 4
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class Architecture:
                 f"{chosen.stride} do not fit a window of {chosen.window} SNPs. Widen it, or use fewer layers."
             )
         return chosen
+
+    def with_haplotypes(self) -> "Architecture":
+        """The wide network that reads haplotypes. Those leave its trunk less to do, so that is narrower."""
+        return replace(self, haplotypes=True, channels=16) if self.wide else self
 
     @property
     def wide(self) -> bool:

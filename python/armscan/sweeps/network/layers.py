@@ -1,5 +1,6 @@
 """FAST-NN and its wide forms, in PyTorch."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 import torch
@@ -72,13 +73,21 @@ class Surroundings(nn.BatchNorm1d):
 
     def forward(self, input: Tensor) -> Tensor:
         """(minibatch, steps, channels) to (minibatch, positions, outputs)."""
-        summary, widest = super().forward(input.flatten(0, 1)).view_as(input), SPANS[-1]
-        total = functional.pad(summary, (0, 0, widest + 1, widest)).cumsum(1)
-        here = torch.arange(widest, widest + summary.shape[1], self.every, device=summary.device)
-        shifts = torch.tensor([side * span for span in SPANS for side in (-1, 1)], device=summary.device)
-        ends = total.index_select(1, (here[:, None] + shifts).flatten()).unflatten(1, (len(here), -1))
-        scale = shifts.sign() / shifts.abs() ** SPAN_POWER
-        return ((ends - total.index_select(1, here)[:, :, None]) * scale[:, None]).flatten(2)
+        summary = super().forward(input.flatten(0, 1)).view_as(input)
+        sums = _span_weights(summary.shape[1], self.every, summary.device) @ summary
+        return sums.reshape(len(summary), -1, self.outputs)
+
+
+@lru_cache(8)
+def _span_weights(steps: int, every: int, device: torch.device) -> Tensor:
+    """(positions * spans, steps): each row picks out and scales one span beside one position."""
+    offset = torch.arange(steps) - torch.arange(0, steps, every)[:, None]
+    rows = [
+        ((first <= offset) & (offset < first + span)) / span**SPAN_POWER
+        for span in SPANS
+        for first in (-span, 0)
+    ]
+    return torch.stack(rows, 1).flatten(0, 1).to(device)
 
 
 class WideFastNN(nn.Module):

@@ -12,7 +12,7 @@ from armscan.core.options import SHIPPED
 from armscan.core.parallel import ordered_map
 from armscan.core.sharing import STEP_SNPS
 from armscan.sweeps.network import metadata
-from armscan.sweeps.network.architecture import INPUTS, SPANS, Architecture
+from armscan.sweeps.network.architecture import AT_CORE, INPUTS, SPANS, Architecture
 from armscan.sweeps.network.background import Background
 from armscan.sweeps.network.devices import open_session, scanning_device
 from armscan.sweeps.network.features import COMPANY_SNPS, Stretch, features
@@ -21,6 +21,8 @@ from armscan.sweeps.network.trained import FORMAT_VERSION, READABLE_FORMATS
 _SHIPPED_FILE = Path(__file__).with_name("shipped.onnx")
 # A track has a score every so many SNPs.
 TRACK_STEP = STEP_SNPS
+# Makes up for the usual chance that a sweep's core is told from its flanks, which is about 1 / e.
+_CORE_OFFSET = np.float32(1)
 # SNPs a call. On a CPU the layers should stay in cache; a GPU wants to be filled.
 CHUNKS = {"fast-nn": 8192, "wide": 16_384, "cuda": 1 << 20}
 # Far above any armscan model, and low enough to refuse a genome given by mistake at once.
@@ -106,6 +108,9 @@ class Model:
         """Log odds against the first class, every TRACK_STEP SNPs."""
         logits, descriptions = np.split(self.logits(stretch, background, threads), [len(self.classes)])
         score, centres = log_odds(logits), self.centres(len(stretch))
+        if self.architecture.haplotypes:
+            # A sweep's flanks are unlike neutral stretches too, so the chance that this is its core counts.
+            score = score - np.logaddexp(0, -descriptions[AT_CORE]) + _CORE_OFFSET
         if not self.architecture.wide:
             starts = np.arange(0, len(score), TRACK_STEP)
             score = (np.add.reduceat(score, starts) / np.diff(starts, append=len(score))).astype(np.float32)

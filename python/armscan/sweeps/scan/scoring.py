@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from armscan.sweeps.calibration.recombination import ORDINARY, UNMAPPED, Genetic
 from armscan.sweeps.fit.groups import SHORTEST_SEGMENT, Segment
 from armscan.sweeps.fit.observed import count_segment
 from armscan.sweeps.fit.populations import FittedGroup
+from armscan.sweeps.network.architecture import CARRIERS, KINDS
 from armscan.sweeps.network.features import Stretch
 from armscan.sweeps.network.model import TRACK_STEP, Model
 from armscan.sweeps.scan.peaks import APART_BASES, APART_POINTS, Peak, find_peaks
@@ -24,6 +26,9 @@ from armscan.sweeps.scan.peaks import APART_BASES, APART_POINTS, Peak, find_peak
 CANDIDATE_P = 0.25
 # The log odds at and below which the network finds neutrality at least as likely as a sweep.
 NEUTRAL_SCORE = 0.0
+# A gap of so many bases, and of so many times the usual spacing, is taken for a centromere or the like. Beside
+# one, recombination and mapping fail in ways that no simulation shows, so a region that reaches it is no call.
+LONG_GAP_BASES, LONG_GAP_SPACINGS = 1_000_000, 500
 _DIVERSITY_SNPS = 128
 # Segments with fewer SNPs spend most of their time in Python, so they go to processes and not to threads.
 _SMALL_SEGMENT_SNPS = 50_000
@@ -42,6 +47,11 @@ class ScoredSegment:
     diversity: np.ndarray  # pairwise differences a callable base
     descriptions: np.ndarray  # (outputs, points) as in a ScoreTrack
 
+    @cached_property
+    def spacing(self) -> float:
+        """Typical bases between SNPs."""
+        return float(np.median(self.end - self.start + 1)) / TRACK_STEP
+
 
 @dataclass(frozen=True)
 class ScoredPeak:
@@ -55,8 +65,8 @@ class ScoredPeak:
         if not len(logits := self.scored.descriptions[:, first : last + 1]):
             return None, None
         score = self.scored.score[first : last + 1]
-        *kinds, carriers = np.average(logits, axis=1, weights=np.exp(score - score.max()))
-        return SWEEP_KINDS[int(np.argmax(kinds))], round(float(1 / (1 + np.exp(-carriers))), 2)
+        mean = np.average(logits, axis=1, weights=np.exp(score - score.max()))
+        return SWEEP_KINDS[int(np.argmax(mean[KINDS]))], round(float(1 / (1 + np.exp(-mean[CARRIERS]))), 2)
 
 
 @dataclass(frozen=True)
@@ -143,6 +153,8 @@ def judge_group(
     floor, candidates = max(float(adjusted.score(CANDIDATE_P)), NEUTRAL_SCORE), []
     for scored, rate in zip(segments, rates, strict=True):
         for peak in find_peaks(scored.score, adjusted.median, floor, _apart(scored)):
+            if _reaches_a_long_gap(scored, peak):
+                continue
             stratum = UNMAPPED if rate is None else stratum_of(rate[peak.centre], typical)
             # The fitted tail for low recombination can cross the ordinary one, so the larger p-value is used.
             names = {stratum, stratum if stratum == UNMAPPED else ORDINARY}
@@ -152,9 +164,15 @@ def judge_group(
     return ScannedGroup(fitted, segments, candidates, nulls[UNMAPPED], maxima)
 
 
+def _reaches_a_long_gap(scored: ScoredSegment, peak: Peak) -> bool:
+    near = slice(max(peak.region[0] - 2, 0), peak.region[1] + 3)
+    longest = np.max(scored.start[near][1:] - scored.end[near][:-1], initial=0)
+    return bool(longest >= max(LONG_GAP_BASES, LONG_GAP_SPACINGS * scored.spacing))
+
+
 def _apart(scored: ScoredSegment) -> int:
     """The points that must lie between two sweeps."""
-    return min(APART_POINTS, int(APART_BASES / max(np.median(scored.end - scored.start), 1)))
+    return min(APART_POINTS, int(APART_BASES / (TRACK_STEP * scored.spacing)))
 
 
 def candidate_q_values(candidates: Sequence[ScoredPeak], tests: int) -> np.ndarray:

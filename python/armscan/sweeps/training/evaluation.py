@@ -16,7 +16,7 @@ def site_logits(model: Model, examples: Examples, threads: int | None) -> np.nda
     shape = model.architecture
 
     def at_site(index: int) -> np.ndarray:
-        stretch, site = examples.region(index), examples.marks[index, 2]
+        stretch, site = examples.region(index), examples.marks[index, 1]
         spacing, values = examples.background(index)
         background = own_background(stretch) if np.isnan(spacing) else Background(spacing, tuple(values))
         if not shape.wide:

@@ -17,8 +17,8 @@ from armscan.sweeps.network.features import Stretch
 
 FORMAT_VERSION = 2
 CLASSES = ("neutral", "sweep")
-# A score should be high within this share of a sweep's footprint, and low only beyond the flank.
-CORE, FLANK = 0.2, 2.0
+# A score should be high within this share of a sweep's footprint.
+CORE = 0.2
 # The wide network's view, and a little more.
 CENTRAL_SNPS = 2304
 _BY_REGION = ("labels", "marks", "sweeps", "cohorts", "spacing", "backgrounds")
@@ -31,7 +31,7 @@ class Examples:
     snps: Stretch
     offsets: np.ndarray  # (regions + 1,) where each starts in `snps`
     labels: np.ndarray  # (regions,) index in `classes`; scores are against the first
-    marks: np.ndarray  # (regions, 5) SNPs from its start to: flank, core, site, core's end, flank's end
+    marks: np.ndarray  # (regions, 3) SNPs from its start to its core, its site and its core's end
     sweeps: np.ndarray  # (regions, 2) its index in SWEEP_KINDS and its carriers, where those are known
     cohorts: np.ndarray  # (regions,) a number that the consecutive regions of one simulated cohort share
     spacing: np.ndarray  # (regions,) of its Background; NaN where there is no cohort
@@ -57,9 +57,8 @@ class Examples:
         """From (region, label, background). A region without a footprint is labelled at its site only."""
         stretches, rows = [], []
         for region, label, background in regions:
-            core, flank = CORE * region.footprint, FLANK * region.footprint or np.inf
             marks = np.searchsorted(
-                region.snps.position, region.site + np.array([-flank, -core, 0, core, flank])
+                region.snps.position, region.site + CORE * region.footprint * np.array([-1, 0, 1])
             )
             sweep = SWEEP_KINDS.index(region.kind) if region.kind else 0, region.carriers
             background = background or Background(np.nan)

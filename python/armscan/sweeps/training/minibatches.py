@@ -14,7 +14,7 @@ from armscan.sweeps.training.examples import Examples
 # The wide network learns from stretches of these lengths, so that it meets arm ends and short scaffolds.
 STRETCHES = (4096, 4096, 4096, 4096, 2048, 512)
 # Neighbouring outputs teach the same thing, so the head is trained on one in this many.
-TRAINED_EVERY = 4
+TRAINED_EVERY = 8
 # At least this many SNPs on either side of a swept site are labelled as swept.
 SMALLEST_CORE = 12
 # Augmented windows move by up to this many SNPs: one step of FAST-NN's trunk, so its pools pair SNPs anew.
@@ -25,8 +25,8 @@ class Minibatch(NamedTuple):
     """All but the inputs are (examples, outputs)."""
 
     inputs: tuple[np.ndarray, ...]  # as `features` gives them, for each example
-    label: np.ndarray
-    weight: np.ndarray  # in the loss; 0 for an output that has no right answer
+    label: np.ndarray  # the region's
+    weight: np.ndarray  # in the loss; 0 on a sweep's flanks
     region: np.ndarray  # the index of the region that the output lies in
 
 
@@ -46,7 +46,7 @@ class Windows:
 
     def epoch(self, rng: Generator) -> Iterator[Minibatch]:
         examples, window = self.examples, self.window
-        centre = rng.integers(examples.marks[:, 1], examples.marks[:, 3], endpoint=True)
+        centre = rng.integers(examples.marks[:, 0], examples.marks[:, 2], endpoint=True)
         if self.augmented:
             centre += rng.integers(-SHIFT, SHIFT, len(examples), endpoint=True)
         starts = examples.offsets[:-1] + np.clip(centre - window // 2, 0, np.diff(examples.offsets) - window)
@@ -62,21 +62,21 @@ class Windows:
 class Stretches:
     """For the wide network: stretches of one cohort's regions, laid end to end.
 
-    An output is labelled with its region's class in the core, has no label on the flanks, and is neutral
-    beyond them. Swept outputs are left as rare as they are, which spends the network on the few neutral
-    stretches that look swept, since those decide what can be called.
+    An output is labelled with its region's class in the core, and has no label on the flanks: calling
+    those neutral would cap the scores that a sweep can reach. Swept outputs are left as rare as they are,
+    which spends the network on the few neutral stretches that look swept, since those decide what can be
+    called.
     """
 
     def __init__(self, examples: Examples, architecture: Architecture, size: int) -> None:
         self.examples, self.architecture, self.size = examples, architecture, size
-        flank, core, site, core_end, flank_end = examples.marks.T + examples.offsets[:-1]
+        core, site, core_end = examples.marks.T + examples.offsets[:-1]
         self.core = np.minimum(core, site - SMALLEST_CORE), np.maximum(core_end, site + SMALLEST_CORE)
-        self.flanks = flank, flank_end
         # A wide sweep has many more outputs than a narrow one, and is easier, so each of them weighs less.
         widths, swept = self.core[1] - self.core[0], examples.labels > 0
         self.weights = np.sqrt(widths[swept].mean() / widths).astype(np.float32)
         self.class_shares = np.bincount(examples.labels, widths * self.weights, len(examples.classes))
-        self.class_shares[0] = examples.offsets[-1] - np.maximum(flank_end - flank, widths)[swept].sum()
+        self.class_shares[0] = np.diff(examples.offsets)[~swept].sum()
         firsts = np.flatnonzero(np.diff(examples.cohorts, prepend=-1))
         self.cohort_edges = np.append(examples.offsets[firsts], examples.offsets[-1])
 
@@ -111,11 +111,8 @@ class Stretches:
     def _targets(self, snps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         region = self._region_at(snps)
         label = self.examples.labels[region]
-        in_core, on_flank = (
-            (label > 0) & (start[region] <= snps) & (snps < stop[region])
-            for start, stop in (self.core, self.flanks)
-        )
-        return label * in_core, np.where(in_core, self.weights[region], ~on_flank), region
+        in_core = (self.core[0][region] <= snps) & (snps < self.core[1][region])
+        return label, np.where(label > 0, in_core * self.weights[region], np.float32(1)), region
 
 
 def _mirrored(inputs: np.ndarray) -> np.ndarray:

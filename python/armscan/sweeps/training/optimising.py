@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +12,18 @@ from torch.nn import functional
 
 from armscan.core.errors import InputError
 from armscan.core.progress import tracked
-from armscan.simulation.prior import SWEEP_KINDS
-from armscan.sweeps.network.architecture import Architecture
+from armscan.sweeps.network.architecture import AT_CORE, CARRIERS, KINDS, Architecture
 from armscan.sweeps.network.layers import build_network
 from armscan.sweeps.network.trained import Trained
 from armscan.sweeps.training.examples import Examples
 from armscan.sweeps.training.minibatches import TRAINED_EVERY, Minibatch, Stretches, Windows
+from armscan.sweeps.training.muon import Muon
 
 # The paper's split: 1,700 simulations train and 300 validate.
 VALIDATION_SHARE = 0.15
 # Simulated cohorts are held out whole, and this many are enough.
 VALIDATION_COHORTS = 150
-# The weight of a sweep's kind and carriers in the loss, beside that of finding it.
+# The weight of a sweep's descriptions in the loss, beside that of finding it.
 DESCRIPTION_WEIGHT = 0.3
 
 
@@ -43,7 +44,7 @@ class Recipe:
         fast = Recipe(8, 6e-3, steps=1600) if architecture.wide else Recipe(64, 6e-3, steps=800)
         recipes = {"fast": fast, "paper": Recipe(8, 5e-4, epochs=100, annealed=False)}
         recipes["augmented"] = replace(fast, epochs=100, augmented=True, unsettled=0.8)
-        recipes["long"] = Recipe(16, 4e-3, epochs=8)
+        recipes["long"] = Recipe(16, 3e-3, epochs=9)
         if name not in recipes:
             raise InputError(f"--recipe is {name!r}. Give {' or '.join(recipes)}.")
         if epochs is not None and epochs < 1:
@@ -60,7 +61,7 @@ def train_network(
         raise InputError(
             f"All simulations are of the class {examples.classes[0]!r}. Give two classes or more."
         )
-    architecture = replace(architecture, haplotypes=architecture.wide and examples.has_haplotypes)
+    architecture = architecture.with_haplotypes() if examples.has_haplotypes else architecture
     spacing = None
     if np.isnan(examples.spacing).any():
         spacing = max(1.0, float(examples.snps.rows[0].mean()))
@@ -148,13 +149,13 @@ def _reproducible(seed: int) -> Iterator[None]:
 
 
 def _optimisers(network: torch.nn.Module, architecture: Architecture) -> list[torch.optim.Optimizer]:
-    """Adam, but Muon for the inner matrices of a network that reads haplotypes, which halves its training."""
+    """Adam, but Muon for the inner matrices of a network that reads haplotypes."""
     named = dict(network.named_parameters())
     inner = [name for name, values in named.items() if values.ndim == 2 and not name.startswith("output")]
     matrices = [named.pop(name) for name in inner if architecture.haplotypes]
     optimisers: list[torch.optim.Optimizer] = [torch.optim.Adam(named.values(), fused=True)]
     if matrices:
-        optimisers.append(torch.optim.Muon(matrices, weight_decay=0.02, adjust_lr_fn="match_rms_adamw"))
+        optimisers.append(Muon(matrices))
     return optimisers
 
 
@@ -185,17 +186,15 @@ def _outputs(
 def _loss(outputs: _Outputs, offsets: torch.Tensor) -> torch.Tensor:
     logits, label, weight, sweep = outputs
     classes, descriptions = logits.tensor_split([len(offsets)], dim=1)
-    each = functional.cross_entropy(classes + offsets, label, reduction="none")
+    each = weight * functional.cross_entropy(classes + offsets, label, reduction="none")
     if descriptions.numel():
-        kind = functional.cross_entropy(
-            descriptions[:, : len(SWEEP_KINDS)], sweep[:, 0].long(), reduction="none"
-        )
-        carriers = functional.binary_cross_entropy_with_logits(
-            descriptions[:, -1], sweep[:, 1], reduction="none"
-        )
-        each = each + DESCRIPTION_WEIGHT * (label > 0) * (kind + carriers)
+        binary = partial(functional.binary_cross_entropy_with_logits, reduction="none")
+        kind = functional.cross_entropy(descriptions[:, KINDS], sweep[:, 0].long(), reduction="none")
+        described = weight * (kind + binary(descriptions[:, CARRIERS], sweep[:, 1]))
+        placed = torch.where(weight > 0, weight, 1) * binary(descriptions[:, AT_CORE], (weight > 0).float())
+        each = each + DESCRIPTION_WEIGHT * (label > 0) * (described + placed)
     # Divided by the outputs, not by their weights, which would rescale each minibatch by its mix of classes.
-    return (each * weight).mean()
+    return each.mean()
 
 
 @torch.no_grad()
