@@ -25,7 +25,7 @@ demo: setup ## Find a planted sweep and inversion with Nextflow, into results/
 	"$(NEXTFLOW)" run . --input demo/cohort.vcf.gz --samples demo/samples.tsv --genes demo/genes.gff3 --outdir results
 	@echo "What was planted: demo/truth.json"
 
-lint: $(VENV)/.installed ## Run ruff and mypy
+lint: $(VENV)/.complete ## Run ruff and mypy
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
@@ -35,7 +35,7 @@ test: lint .tools/nextflow-$(ENGINE)/nextflow .tools/nextflow-$(OLDEST_ENGINE)/n
 	-$(call from_conda,slim)
 	$(VENV)/bin/pytest $(PYTEST_ARGS)
 
-test-deploy: $(VENV)/.installed .tools/nextflow-$(ENGINE)/nextflow ## Test against Docker, Apptainer and Slurm (as root)
+test-deploy: $(VENV)/.complete .tools/nextflow-$(ENGINE)/nextflow ## Test against Docker, Apptainer and Slurm (as root)
 	scripts/install-programs dockerd:docker.io debootstrap slurmctld slurmd sbatch:slurm-client munged:munge
 	$(call from_conda,apptainer)
 	$(VENV)/bin/pytest -m deploy tests/deploy $(PYTEST_ARGS)
@@ -48,10 +48,10 @@ image: docker-image ## Build armscan:cpu and, given Apptainer, its .sif; FLAVOUR
 		set -x; "$$tool" build --force "$(or $(SIF),containers/armscan-$(FLAVOUR).sif)" docker-daemon://armscan:$(FLAVOUR); \
 	else echo "No apptainer or singularity on PATH, so no .sif was built."; fi
 
-bench: setup ## Time armscan and its peers
+bench: setup $(VENV)/.complete ## Time armscan and its peers
 	$(VENV)/bin/python -m benchmarks $(ARGS)
 
-validate: setup ## Rerun the papers' experiments
+validate: setup $(VENV)/.complete ## Rerun the papers' experiments
 	-$(call from_conda,slim)
 	$(VENV)/bin/python -m validation $(ARGS)
 
@@ -63,7 +63,7 @@ MODEL_SHARDS := $(foreach shard,0 1 2 3,$(MODEL_WORK)/simulations-$(shard))
 model: $(MODEL_WORK)/exported ## Rebuild the shipped network from MODEL_SEED; an hour, and 16 GB of memory
 	cp $</model.onnx python/armscan/sweeps/network/shipped.onnx
 
-$(MODEL_WORK)/simulations-%: | $(VENV)/.installed
+$(MODEL_WORK)/simulations-%: | $(VENV)/.complete
 	$(VENV)/bin/armscan simulate --broad --shard $* --seed $(MODEL_SEED) --outdir $@
 
 $(MODEL_WORK)/trained: $(MODEL_SHARDS)
@@ -72,7 +72,7 @@ $(MODEL_WORK)/trained: $(MODEL_SHARDS)
 $(MODEL_WORK)/exported: $(MODEL_WORK)/trained
 	$(VENV)/bin/armscan export $< --outdir $@
 
-schema: $(VENV)/.installed ## Rewrite the run's options in nextflow_schema.json
+schema: $(VENV)/.complete ## Rewrite the run's options in nextflow_schema.json
 	$(VENV)/bin/python scripts/write_schema.py
 
 lock: ## Rewrite the locks; ARGS=--upgrade moves the pins
@@ -84,6 +84,11 @@ $(VENV)/bin/python:
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/python
 	test -x "$(UV)" || $(VENV)/bin/python -m pip install --quiet uv
+	"$(UV)" pip install --quiet --python $(VENV)/bin/python --constraint constraints.txt --editable '.[cpu]'
+	touch $@
+
+# PyTorch and the tools of development, which a run with the shipped network does not need.
+$(VENV)/.complete: $(VENV)/.installed
 	"$(UV)" pip install --quiet --python $(VENV)/bin/python --constraint constraints.txt --editable '.[cpu,train]' --group dev
 	touch $@
 

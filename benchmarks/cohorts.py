@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
-from benchmarks.timing import ARMSCAN, bgzipped, process_cost
+from benchmarks.timing import bgzipped
 
 FIELDS = "GT:AD:DP:GQ:PL"
 SPACING = 100  # bases from one SNP to the next, on average
@@ -63,14 +63,6 @@ class Cohort:
             if self.missing:
                 text[rng.random(alleles.shape[:2], np.float32) < self.missing, :, 1] = ord(".")
             yield from map(bytes, text.reshape(len(tile), -1))
-
-
-def trained_model(work: Path) -> Path:
-    """A model from a whole run on a cohort of its own, so that no scan can reuse its calibration."""
-    model = work / "trained" / "models" / "all.onnx"
-    if not model.exists():
-        process_cost([*ARMSCAN, "run", Cohort(100_000, 150).vcf(work), "--outdir", model.parents[1]])
-    return model
 
 
 def _tile(haplotypes: int) -> np.ndarray:

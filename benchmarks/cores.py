@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.cohorts import Cohort, trained_model
+from benchmarks.cohorts import Cohort
 from benchmarks.inversions import simulated
 from benchmarks.timing import ARMSCAN, compare, parser_for, process_cost
 
@@ -20,12 +20,15 @@ def _threaded(command: list, threads: str, _: Path, out: Path) -> list[list]:
 
 def main() -> None:
     options = parser_for(__doc__).parse_args()
-    model, vcf = trained_model(options.work), COHORT.vcf(options.work, level=1)
+    vcf = COHORT.vcf(options.work, level=1)
     with tempfile.TemporaryDirectory(dir=options.work) as scratch:
         store, fit = Path(scratch, "store"), Path(scratch, "fit")
         process_cost([*ARMSCAN, "ingest", vcf, "--outdir", store])
         process_cost([*ARMSCAN, "fit", store, "--outdir", fit])
-        cases = [("simulate", vcf, ["simulate", fit]), ("scan", vcf, ["scan", store, model, "--fit", fit])]
+        cases = [
+            ("simulate", vcf, ["simulate", fit]),
+            ("scan", vcf, ["scan", store, "shipped", "--fit", fit]),
+        ]
         for calls in (simulated(options.work, 10), vcf, GENOME.vcf(options.work, level=1)):
             cases.append(("inversions", calls, ["run", calls, "--only", "inversions"]))
         for name, calls, command in cases:

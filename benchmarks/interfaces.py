@@ -1,4 +1,4 @@
-"""A whole run, training included, through the command, Python and Nextflow, on every core.
+"""A whole run through the command, Python and Nextflow, on every core.
 
     python -m benchmarks.interfaces [--nextflow PROGRAM]
 

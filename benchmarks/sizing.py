@@ -21,7 +21,7 @@ STAGES = {
     "simulations": "simulate fit",
     "trained": "train simulations",
     "exported": "export trained",
-    "calibrated": "calibrate exported/model.onnx fit",
+    "calibrated": "calibrate shipped fit",
     "scan": "scan store calibrated/model.onnx --fit fit",
     "results": "report store --inversions inversions --fit fit --scan scan",
 }

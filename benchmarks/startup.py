@@ -6,7 +6,7 @@ python -m benchmarks.startup
 from functools import partial
 from pathlib import Path
 
-from benchmarks.cohorts import Cohort, trained_model
+from benchmarks.cohorts import Cohort
 from benchmarks.timing import ARMSCAN, compare, one_core, parser_for
 
 
@@ -18,7 +18,7 @@ def small_run(options: list, first: bool, vcf: Path, out: Path) -> list[list]:
 def main(argv: list[str] | None = None) -> None:
     options = parser_for(__doc__).parse_args(argv)
     tools = {"armscan --help": lambda vcf, out: [[*ARMSCAN, "--help"]]}
-    runs = {"inversions": ["--only", "inversions"], "sweeps too": ["--model", trained_model(options.work)]}
+    runs = {"inversions": ["--only", "inversions"], "sweeps too": []}
     for name, run in runs.items():
         tools |= {name: partial(small_run, run, False), f"{name}, first run": partial(small_run, run, True)}
     with one_core():

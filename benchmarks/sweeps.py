@@ -74,9 +74,9 @@ def networks(options) -> None:
     import torch
 
     from armscan.sweeps.network.architecture import HIDDEN, Architecture
-    from armscan.sweeps.network.background import BACKGROUND_VALUES, Background
+    from armscan.sweeps.network.background import BACKGROUND_VALUES, GenomeBackground
     from armscan.sweeps.network.export import dense_model
-    from armscan.sweeps.network.features import Stretch
+    from armscan.sweeps.network.features import SnpStretch
     from armscan.sweeps.network.layers import build_network
     from armscan.sweeps.network.model import Model
     from armscan.sweeps.network.trained import Trained
@@ -84,8 +84,8 @@ def networks(options) -> None:
     torch.set_num_threads(1)
     rng = np.random.default_rng(1)
     rows = np.array([rng.exponential(200, NETWORK_SNPS), rng.beta(0.5, 2, NETWORK_SNPS)], np.float32)
-    stretch = Stretch(rows, rng.integers(0, 254, (NETWORK_SNPS // 8, CHANNELS), np.uint8))
-    background = Background(200.0, (0.0,) * BACKGROUND_VALUES)
+    stretch = SnpStretch(rows, rng.integers(0, 254, (NETWORK_SNPS // 8, CHANNELS), np.uint8))
+    background = GenomeBackground(200.0, (0.0,) * BACKGROUND_VALUES)
 
     def dense(name: str) -> Callable:
         shape = Architecture.named(name).with_haplotypes()

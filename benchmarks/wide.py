@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from benchmarks.cohorts import SPACING, Cohort, trained_model
+from benchmarks.cohorts import SPACING, Cohort
 from benchmarks.timing import ARMSCAN, bgzipped, one_core, parser_for, process_cost
 
 from armscan.core.tables import read_json
@@ -68,7 +68,7 @@ def annotation_lines(case: Case) -> Iterator[bytes]:
         yield b"1\t.\t%s\t.\t+\t.\tID=f%d;Name=G%d;biotype=protein_coding;version=1\n" % (place, k, k)
 
 
-def cohort_stages(case: Case, work: Path, scratch: Path, model: Path) -> Iterator[list]:
+def cohort_stages(case: Case, work: Path, scratch: Path) -> Iterator[list]:
     """Each command's name, output folder and arguments. The next is asked for once it has run."""
     calls = case.cohort.vcf(work, level=1)
     if case.bcf:
@@ -88,7 +88,7 @@ def cohort_stages(case: Case, work: Path, scratch: Path, model: Path) -> Iterato
     yield ["fit", "fit", "store", "--inversions", "inversions"]
     results = ["--inversions", "inversions", "--fit", "fit"]
     for name in (row["id"] for row in read_json(scratch / "fit" / "plan.json")["populations"]):
-        yield ["calibrate", f"{name}.null", model, "fit", "--population", name]
+        yield ["calibrate", f"{name}.null", "shipped", "fit", "--population", name]
         yield ["scan", name, "store", f"{name}.null/model.onnx", "--fit", "fit", "--population", name]
         results += ["--scan", name]
     yield [
@@ -107,12 +107,12 @@ def training_stages(simulations: int) -> Iterator[list]:
     yield ["evaluate", "evaluation", "exported/model.onnx", "simulations"]
 
 
-def measure(case: Case | int, work: Path, model: Path) -> dict[str, tuple[float, float]]:
+def measure(case: Case | int, work: Path) -> dict[str, tuple[float, float]]:
     """CPU seconds and peak megabytes of each stage."""
     costs: dict[str, tuple[float, float]] = {}
     with tempfile.TemporaryDirectory(dir=work) as name:
         scratch = Path(name)
-        stages = training_stages(case) if isinstance(case, int) else cohort_stages(case, work, scratch, model)
+        stages = training_stages(case) if isinstance(case, int) else cohort_stages(case, work, scratch)
         for stage, outdir, *arguments in stages:
             cpu, _, memory = process_cost([*ARMSCAN, stage, *arguments, "--outdir", outdir], scratch)
             before = costs.get(stage, (0, 0))
@@ -124,16 +124,15 @@ def main(argv: list[str] | None = None) -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--cases", nargs="+", choices=list(cases(1)), default=list(cases(1)))
     options = parser.parse_args(argv)
-    work, model = options.work / "wide", trained_model(options.work)
+    work, model = options.work / "wide"(options.work)
     work.mkdir(exist_ok=True)
     print(f"{'':26}{'CPU s':>8}{'at 10x':>8}{'growth':>8}{'peak MB':>9}{'at 10x':>8}")
     with one_core():
         # Compiling the kernels is not part of any case.
-        measure(Case(Cohort(10_000, 20), bcf="bcf" in options.cases), work, model)
+        measure(Case(Cohort(10_000, 20), bcf="bcf" in options.cases), work)
         for name in options.cases:
             runs = [
-                [measure(cases(scale)[name], work, model) for scale in (1, SCALE)]
-                for _ in range(options.repeats)
+                [measure(cases(scale)[name], work) for scale in (1, SCALE)] for _ in range(options.repeats)
             ]
             for stage in filter(runs[0][0].__contains__, runs[0][1]):
                 costs = [[size[stage] for size in run] for run in runs]

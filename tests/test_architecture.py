@@ -32,7 +32,7 @@ MAY_IMPORT = {
 # Within a method, a step imports only the steps before it.
 STEPS = {
     "inversions": ["statistics", "genome", "asaph", "search", "genotyping", "verdict", "results", "stage"],
-    "sweeps": ["fit", "network", "training", "calibration", "scan", "stage"],
+    "sweeps": ["network", "fit", "training", "calibration", "scan", "stage"],
 }
 
 
@@ -78,7 +78,12 @@ def test_only_the_commands_print_and_only_training_needs_torch():
     printing = {module for module in SOURCES if any(name.id == "print" for name in nodes(module, ast.Name))}
     assert set(map(part_of, printing)) == {"cli"}
     with_torch = {module for module in SOURCES if any(name.startswith("torch") for name in imported(module))}
-    assert with_torch == {"sweeps.network.layers", "sweeps.network.devices", "sweeps.training.optimising"}
+    assert with_torch == {
+        "sweeps.network.layers",
+        "sweeps.network.devices",
+        "sweeps.training.optimising",
+        "sweeps.training.muon",
+    }
 
 
 def test_only_the_store_takes_a_call_apart():

@@ -1,10 +1,14 @@
+import os
 import shutil
+import subprocess
+import sys
 
+import numpy as np
 import pytest
-from support.commands import assert_finds_the_inversion, assert_finds_the_sweep, tables
+from support.commands import assert_finds_the_inversion, assert_finds_the_sweep, demo_options, tables
 
 import armscan
-from armscan.core.tables import read_json
+from armscan.core.tables import read_json, read_table
 
 
 def test_the_demo_gives_what_was_planted_and_nothing_else(demo, demo_run):
@@ -86,3 +90,37 @@ def test_what_would_be_lost_or_is_in_the_way_is_refused_before_any_work(demo, de
     with pytest.raises(armscan.InputError, match=r"sweep1.svg is in the way"):
         armscan.run(demo / "cohort.vcf.gz", results, workdir=stages)
     assert not list(tmp_path.rglob("store"))
+
+
+def test_a_default_run_needs_no_pytorch_and_gives_the_same_calls_on_an_older_cpu(demo, demo_run, tmp_path):
+    program = "import sys; sys.modules['torch'] = None; from armscan.cli import main; main()"
+    older = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "OPENBLAS_CORETYPE": "Nehalem"}
+    older["NPY_DISABLE_CPU_FEATURES"] = " ".join(np._core._multiarray_umath.__cpu_dispatch__)
+    command = [sys.executable, "-c", program, "run", demo / "cohort.vcf.gz", *demo_options(demo)]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | older, check=True)
+    ours, usual = (read_table(run / "results" / "sweeps.tsv") for run in (tmp_path, demo_run))
+    assert [(row["chrom"], row["peak"], row["kind"]) for row in ours] == [
+        (row["chrom"], row["peak"], row["kind"]) for row in usual
+    ]
+    assert float(ours[0]["score"]) == pytest.approx(float(usual[0]["score"]), abs=0.01)
+
+
+def test_a_run_that_trains_finds_the_same_sweep(demo, trained_run):
+    assert_finds_the_sweep(trained_run / "results", demo)
+
+
+def test_the_sweep_is_described_and_heads_the_candidates(demo_run):
+    (sweep,), candidates = (
+        read_table(demo_run / "results" / name) for name in ("sweeps.tsv", "sweep_candidates.tsv")
+    )
+    assert (sweep["locus"], sweep["kind"]) == ("locus1", "complete") and float(sweep["carriers"]) > 0.9
+    assert (
+        candidates[0] == sweep
+        and candidates[1]["id"] == "candidate1"
+        and float(candidates[1]["q_value"]) > 0.05
+    )
+
+
+def test_training_and_a_model_together_are_refused(demo, demo_run, tmp_path):
+    with pytest.raises(InputError, match="Leave out one"):
+        armscan.run(demo / "cohort.vcf.gz", tmp_path, train=True, model=demo_run / "results/models/demo.onnx")

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 from validation.genomes import BLOCK, GENOMES, SWEPT
 
 import armscan
@@ -17,7 +18,7 @@ LEAST_RECALL = 0.85
 def main() -> bool:
     CACHE.mkdir(parents=True, exist_ok=True)
     levels = " | ".join(f"p <= {level:g}" for level in LEVELS)
-    print(f"| Genome | Tests | {levels} | Calls | Sweeps found | Other calls |")
+    print(f"| Genome | Tests | {levels} | Calls | Sweeps found | Other loci |")
     print("|---" * (len(LEVELS) + 5) + "|")
     rows = []
     for seed, genome in enumerate(GENOMES, 1):
@@ -35,18 +36,21 @@ def main() -> bool:
     uniform = (small <= expected + 2 * np.sqrt(expected)).all()
     called, allowed = sum(row[-3] > 0 for row in rows), 0.05 * len(rows)
     recall = found / (len(SWEPT) * len(rows))
-    return bool(uniform and called <= allowed + 2 * np.sqrt(allowed) and recall >= LEAST_RECALL)
+    # No genome may have more p-values under 0.01 than a rate of twice that gives 99 times in 100.
+    each = all(row[2] <= stats.poisson.ppf(0.99, 0.02 * row[0]) for row in rows)
+    return bool(each and uniform and called <= allowed + 2 * np.sqrt(allowed) and recall >= LEAST_RECALL)
 
 
 def _measure(neutral: Path, swept: Path) -> list[int]:
-    """Tests, regions at each of LEVELS and calls without sweeps; sweeps found and other calls with them."""
+    """Tests, regions at each of LEVELS and calls without sweeps; sweeps found and other loci with them."""
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         armscan.run(neutral, work / "neutral", only="sweeps", workdir=work / "stages")
-        armscan.run(swept, work / "swept", only="sweeps", model=work / "neutral/models/all.onnx")
-        tests = read_json(work / "stages/p1.scan/scan.json")["tests"]
+        armscan.run(swept, work / "swept", only="sweeps")
+        scans = list(work.glob("stages/*.scan"))
+        tests = sum(read_json(scan / "scan.json")["tests"] for scan in scans)
         p_values = np.array(
-            [float(row["p_value"]) for row in read_table(work / "stages/p1.scan/regions.tsv")]
+            [float(row["p_value"]) for scan in scans for row in read_table(scan / "regions.tsv")]
         )
         false, calls = (read_table(work / kind / "sweeps.tsv") for kind in ("neutral", "swept"))
     found = sum(
@@ -61,5 +65,5 @@ def _measure(neutral: Path, swept: Path) -> list[int]:
         *(int((p_values <= level).sum()) for level in LEVELS),
         len(false),
         found,
-        len(calls) - found,
+        len({call["locus"] for call in calls}) - found,
     ]

@@ -36,7 +36,9 @@ def test_a_run_closes_with_its_calls(demo_run):
     assert any(line.startswith("  chr4:") and line.endswith("at frequency 0.30") for line in lines)
     assert lines[-1] == "Report: results/report.html"
     progress = (demo_run / "stderr.txt").read_text()
-    assert "Training on the CPU" in progress or "Training on the GPU" in progress
+    assert (
+        "Scanning on the CPU" in progress or "Scanning on the GPU" in progress
+    ) and "Training" not in progress
     assert "leaked" not in progress
 
 

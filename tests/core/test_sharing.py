@@ -6,17 +6,17 @@ import pytest
 from armscan.core.linkage import COMMON, LAGS
 from armscan.core.sharing import (
     LEVELS_A_DOUBLING,
-    PANEL_SAMPLES,
     RUN_STEPS,
     STEP_SNPS,
+    SUBSAMPLE_SAMPLES,
     TRIO_STEPS,
-    Panel,
+    Subsample,
     shared_runs,
     sharing_among,
 )
 
 
-def random_panel(samples, snps, phased, rng):
+def random_subsample(samples, snps, phased, rng):
     """(snps, 3, samples) bits, from a few founders with some noise so that there are runs of all lengths."""
     founders = rng.random((snps, 4)) < 0.3
     pairs = founders[:, rng.integers(0, 4, (2, samples))] ^ (rng.random((snps, 2, samples)) < 0.002)
@@ -25,7 +25,7 @@ def random_panel(samples, snps, phased, rng):
 
 
 def packed(bits):
-    padded = np.pad(bits, [(0, 0), (0, 0), (0, PANEL_SAMPLES - bits.shape[2])])
+    padded = np.pad(bits, [(0, 0), (0, 0), (0, SUBSAMPLE_SAMPLES - bits.shape[2])])
     return np.packbits(padded, axis=0, bitorder="little")
 
 
@@ -56,14 +56,14 @@ def centred_levels(ending, lengths):
 @pytest.mark.parametrize("phased", [False, True])
 @pytest.mark.parametrize(("samples", "snps"), [(6, 2400), (37, 400), (64, 1200)])
 def test_shared_runs_equal_a_plain_count_however_the_steps_are_cut(samples, snps, phased):
-    bits = random_panel(samples, snps, phased, np.random.default_rng(samples))
+    bits = random_subsample(samples, snps, phased, np.random.default_rng(samples))
     first, second, called = bits.transpose(1, 0, 2)
     opposite = plain_levels(first, called & (first == second), 64, 2)
     if phased:
         identical = plain_levels(np.hstack([first, second]), np.hstack([called, called]), 128, 1)
     else:
         identical = plain_levels(first.astype(int) + second, called, 64, 1)
-    found = shared_runs(np.array_split(packed(bits), 3), Panel(samples, 2, phased))
+    found = shared_runs(np.array_split(packed(bits), 3), Subsample(samples, 2, phased))
     assert np.array_equal(found[:, :22], np.hstack([opposite[0], identical[0], opposite[1], identical[1]]))
 
 
@@ -78,7 +78,7 @@ def test_a_long_common_haplotype_raises_long_runs_where_it_lies():
 
 def test_which_allele_is_alt_does_not_matter():
     rng = np.random.default_rng(1)
-    haplotypes = random_panel(30, 800, True, rng)[:, :2].reshape(800, -1)
+    haplotypes = random_subsample(30, 800, True, rng)[:, :2].reshape(800, -1)
     turned = haplotypes ^ (rng.random((800, 1)) < 0.5)
     assert np.array_equal(sharing_among(haplotypes), sharing_among(turned))
 
@@ -86,7 +86,7 @@ def test_which_allele_is_alt_does_not_matter():
 @pytest.mark.parametrize("phased", [False, True])
 @pytest.mark.parametrize("samples", [7, 64])
 def test_ld_equals_plain_covariances(samples, phased):
-    bits = random_panel(samples, 800, phased, np.random.default_rng(samples))
+    bits = random_subsample(samples, 800, phased, np.random.default_rng(samples))
     alleles, called = bits[:, :2], bits[:, 2]
     alt, total = (alleles & called[:, None]).sum((1, 2)), 2 * called.sum(1)
     common = np.flatnonzero(np.minimum(alt, total - alt) >= np.maximum(2, COMMON * total))
@@ -105,5 +105,5 @@ def test_ld_equals_plain_covariances(samples, phased):
             fitting = np.arange(100).clip(*common[[lag // 2, -1 - lag // 2]] // STEP_SNPS)
             sums[:, number] = sums[:, number, fitting]
     r2, d_prime = sums[0] / sums[1].clip(1), sums[2] / sums[3].clip(1)
-    found = shared_runs(np.array_split(packed(bits), 3), Panel(samples, 2, phased))[:, 22:]
+    found = shared_runs(np.array_split(packed(bits), 3), Subsample(samples, 2, phased))[:, 22:]
     assert pytest.approx(255 * np.vstack([np.sqrt(r2.clip(0, 1)), d_prime]) - 0.5, abs=0.51) == found.T

@@ -23,7 +23,6 @@ def test_each_extra_adds_its_part(source, demo, demo_run, tmp_path):
         url = ROOT.as_uri().replace("file://", "git+file://localhost")
     install = [pip, "install", "--constraint", ROOT / "constraints.txt"]
     run = [armscan, "run", demo / "cohort.vcf.gz", *demo_options(demo)]
-    model = ["--model", demo_run / "results" / "models" / "demo.onnx"]
 
     def assert_refused(*arguments, naming):
         (message,) = execute(
@@ -35,20 +34,19 @@ def test_each_extra_adds_its_part(source, demo, demo_run, tmp_path):
     execute(*install, f"armscan @ {url}")
     execute(*run, "--only", "inversions", cwd=tmp_path)
     assert_finds_the_inversion(tmp_path / "results", demo)
-    assert_refused(*model, naming="[cpu")
+    assert_refused(naming="[cpu")
 
     execute(*install, f"armscan[cpu] @ {url}")
-    assert_refused(naming="train]")
-    execute(*run, *model, cwd=tmp_path)
+    assert_refused("--train", naming="train]")
+    execute(*run, cwd=tmp_path)
     assert tables(tmp_path / "results") == tables(demo_run / "results")
     shutil.rmtree(tmp_path / "env")
 
 
 def test_the_conda_profile_makes_an_environment_that_scans(demo, demo_run, tmp_path):
     nextflow = Nextflow(tmp_path, "25.04")
-    model = ["--model", demo_run / "results" / "models" / "demo.onnx"]
     config = nextflow.config("conda.useMicromamba = true")
-    nextflow.run("-profile", "conda", "--input", demo / "cohort.vcf.gz", *demo_options(demo), *model, *config)
+    nextflow.run("-profile", "conda", "--input", demo / "cohort.vcf.gz", *demo_options(demo), *config)
     (versions,) = nextflow.results.glob("pipeline_info/versions_*.json")
     assert '"torch": "2.13' in versions.read_text()
     assert tables(nextflow.results) == tables(demo_run / "results")

@@ -32,12 +32,14 @@ def kill_during(stage, nextflow, arguments):
     assert not tables(nextflow.results)
 
 
-def test_a_run_killed_in_training_and_again_in_the_scan_resumes_to_the_same_tables(nextflow, demo, demo_run):
-    arguments = ["--input", demo / "cohort.vcf.gz", *demo_options(demo)]
+def test_a_run_killed_in_training_and_again_in_the_scan_resumes_to_the_same_tables(
+    nextflow, demo, trained_run
+):
+    arguments = ["--input", demo / "cohort.vcf.gz", *demo_options(demo), "--train"]
     kill_during("train", nextflow, arguments)
     kill_during("scan", nextflow, [*arguments, "-resume"])
     assert "TRAIN" in nextflow.rerun()
     assert "SIMULATE" not in nextflow.rerun()
     nextflow.run(*arguments, "-resume")
     assert nextflow.rerun() == {"CHECK", "SCAN", "REPORT"}
-    assert tables(nextflow.results) == tables(demo_run / "results")
+    assert tables(nextflow.results) == tables(trained_run / "results")

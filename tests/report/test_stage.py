@@ -33,6 +33,10 @@ def test_sweeps_are_filtered_named_and_joined(reported):
         ("85000", "NA", "outside", f"../{SCRIPT}", "NA"),
         ("415000", "NA", "NA", "NA", "inv1:inversion"),
     ]
+    assert [r["locus"] for r in rows] == ["locus1", "locus2", "locus1", "locus3"]
+    ranked = read_table(reported / "sweep_candidates.tsv")
+    assert [r for r in ranked if r["id"] != "candidate1"] == rows
+    assert (ranked[2]["peak"], ranked[2]["locus"], ranked[2]["carriers"]) == ("110000", "NA", "0.62")
     genes = [(r["call"], r["gene_id"], r["distance"]) for r in read_table(reported / "call_genes.tsv")]
     assert genes[:3] == [("sweep1", "g2", "0"), ("sweep1", "gene:g3", "5000"), ("sweep1", "g1", "15000")]
     (call,) = read_table(reported / "inversions.tsv")

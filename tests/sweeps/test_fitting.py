@@ -186,4 +186,4 @@ def test_phase_is_used_only_where_it_is_real_and_nearly_whole(tmp_path, contig, 
     if written == "partly":
         text[::2] = genotypes.calls_text(alleles[::2])
     path = genotypes.write_fields(tmp_path / "c.vcf", {"GT": text.tolist()}, position)
-    assert fitted(ingest(path, tmp_path / "store")).groups[0].profile.sampling.panel == (30, 2, phased)
+    assert fitted(ingest(path, tmp_path / "store")).groups[0].profile.sampling.subsample == (30, 2, phased)

@@ -10,17 +10,17 @@ import torch
 from armscan.core.errors import InputError
 from armscan.core.sharing import CHANNELS
 from armscan.sweeps.network.architecture import Architecture
-from armscan.sweeps.network.background import BACKGROUND_VALUES, Background
+from armscan.sweeps.network.background import BACKGROUND_VALUES, GenomeBackground
 from armscan.sweeps.network.devices import scanning_device
 from armscan.sweeps.network.export import dense_model
-from armscan.sweeps.network.features import COMPANY_SNPS, Stretch, _company, features
+from armscan.sweeps.network.features import COMPANY_SNPS, SnpStretch, _company, features
 from armscan.sweeps.network.layers import build_network
 from armscan.sweeps.network.metadata import described
 from armscan.sweeps.network.model import Model
 from armscan.sweeps.network.trained import Trained
 
 SPACING = 150.0
-BACKGROUND = Background(SPACING, tuple(np.random.default_rng(0).normal(size=BACKGROUND_VALUES)))
+BACKGROUND = GenomeBackground(SPACING, tuple(np.random.default_rng(0).normal(size=BACKGROUND_VALUES)))
 WIDE = Architecture.named("wide")
 WITH_HAPLOTYPES = WIDE.with_haplotypes()
 SHAPES = [
@@ -48,7 +48,7 @@ def random_model(architecture, classes=("neutral", "sweep")):
 def random_stretch(snps):
     rng = np.random.default_rng(snps)
     rows = np.array([rng.exponential(SPACING, snps), rng.beta(0.5, 2, snps)], np.float32)
-    return Stretch(rows, rng.integers(0, 254, (-(-snps // 8), CHANNELS), np.uint8))
+    return SnpStretch(rows, rng.integers(0, 254, (-(-snps // 8), CHANNELS), np.uint8))
 
 
 def tensors(stretch, architecture):
@@ -170,6 +170,11 @@ def test_a_saved_model_of_format_1_still_gives_its_scores():
     snp = np.arange(3000)
     rows = np.array([1 + snp * 37 % 400, (1 + snp * snp % 61) / 120], np.float32)
     model = Model.open(Path(__file__).with_name("saved") / "wide-format-1.onnx", "cpu")
-    assert model.track(Stretch(rows, np.empty((0, CHANNELS), np.uint8)), Background(200.0)).score[
+    assert model.track(SnpStretch(rows, np.empty((0, CHANNELS), np.uint8)), GenomeBackground(200.0)).score[
         ::90
     ] == pytest.approx([-6.623, -9.489, -9.726, -9.524, -7.774], abs=2e-3)
+
+
+def test_the_shipped_network_is_small_and_reads_haplotypes():
+    model = Model.open("shipped", "cpu")
+    assert model.architecture == WITH_HAPLOTYPES and len(model.content) < 2_000_000

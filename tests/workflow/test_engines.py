@@ -10,7 +10,7 @@ def test_shards_batches_and_populations_are_tasks_of_their_own(engine, tmp_path)
     nextflow = Nextflow(tmp_path, engine, outdir="elsewhere")
     (tmp_path / "calls.vcf.gz").write_bytes(bytes(2500))
     (tmp_path / "rates.map").touch()
-    arguments = ["--ingest-chunk", "0.001", "--genetic-map", "rates.map", "--threads", "1"]
+    arguments = ["--ingest-chunk", "0.001", "--genetic-map", "rates.map", "--threads", "1", "--train"]
     nextflow.run("-stub", "--input", "calls.vcf.gz", "--outdir", "elsewhere", *arguments)
     once = Counter(["CHECK", "MERGE", "GATHER_CANDIDATES", "FIT", "TRAIN", "EXPORT", "REPORT"])
     several = Counter(INGEST_PART=3, FIND_CANDIDATES=2, SIMULATE=2, CALIBRATE=2, SCAN=2)
@@ -21,11 +21,15 @@ def test_shards_batches_and_populations_are_tasks_of_their_own(engine, tmp_path)
     assert info == {"parameters", "timeline", "trace", "versions"}
 
 
-def test_a_given_model_skips_training(nextflow):
+@pytest.mark.parametrize(
+    ("options", "trains"), [([], False), (["--model", "mine.onnx"], False), (["--network", "fast-nn"], True)]
+)
+def test_only_a_run_that_asks_for_it_trains(nextflow, options, trains):
     (nextflow.folder / "mine.onnx").touch()
-    nextflow.run("-stub", "-profile", "test", "--model", "mine.onnx")
+    nextflow.run("-stub", "-profile", "test", *options)
     assert {"DEMO", "SCAN"} <= nextflow.rerun()
-    assert not {"SIMULATE", "TRAIN", "EXPORT"} & nextflow.rerun()
+    training = {"SIMULATE", "TRAIN", "EXPORT"}
+    assert training & nextflow.rerun() == (training if trains else set())
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,11 @@ def test_the_tables_are_those_of_armscan_run_and_a_new_fdr_only_reports_again(ne
     assert {row["genes"] for row in rows} == {"NA"}
 
 
+def test_training_gives_the_tables_of_armscan_run(nextflow, demo, trained_run):
+    nextflow.run("--input", demo / "cohort.vcf.gz", *demo_options(demo), "--train")
+    assert tables(nextflow.results) == tables(trained_run / "results")
+
+
 def test_awkward_paths_work_and_edited_code_is_run_again(demo, tmp_path):
     folder = tmp_path / "my project"
     data = shutil.copytree(demo, folder / 'it\'s a (b) & `touch ran`; "c"')

@@ -1,4 +1,4 @@
-"""Linkage disequilibrium (LD) along a panel of samples, whose alleles `core.sharing` describes.
+"""Linkage disequilibrium (LD) along a subsample, whose alleles `core.sharing` describes.
 
 Long shared runs come from a sweep, or from a stretch that does not recombine. LD tells the two apart, since
 the haplotypes that a sweep has not reached go on recombining.
@@ -12,7 +12,7 @@ from armscan.core.simd import LANES, bit_count, reaches
 # Pairs are this many common SNPs apart. Each distance has two channels: r, and D'.
 LAGS = np.array([2, 6, 20, 64, 200])
 LD_CHANNELS = 2 * len(LAGS)
-# A SNP is common if its rarer allele is at least this share of the panel's, and has two copies.
+# A SNP is common if its rarer allele is at least this share of the subsample's, and has two copies.
 COMMON = 0.04
 # Sums are taken over this many steps on either side.
 _SMOOTHING = 2
@@ -22,13 +22,13 @@ _SMOOTHING = 2
 def common_snps(alleles: np.ndarray, samples: int, first_step: int) -> np.ndarray:
     """(snps, 4): the bits of the samples' first alleles, second alleles and calls, and the SNP's step."""
     found, count = np.empty((8 * len(alleles), 4), np.int64), 0
-    shifted, panel = np.empty(3 * LANES, np.uint8), -1 if samples == LANES else (1 << samples) - 1
+    shifted, subsample = np.empty(3 * LANES, np.uint8), -1 if samples == LANES else (1 << samples) - 1
     for step in range(len(alleles)):
         rows = alleles[step].ravel()
         for snp in range(8):
             for lane in range(3 * LANES):
                 shifted[lane] = rows[lane] & np.uint8(1 << snp)
-            called = reaches(shifted, 2 * LANES, 1) & panel
+            called = reaches(shifted, 2 * LANES, 1) & subsample
             first, second = reaches(shifted, 0, 1) & called, reaches(shifted, LANES, 1) & called
             alt, total = bit_count(first) + bit_count(second), 2 * bit_count(called)
             found[count, 0], found[count, 1], found[count, 2] = first, second, called

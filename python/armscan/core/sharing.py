@@ -1,7 +1,7 @@
-"""Haplotype sharing: how many pairs in a panel of samples are alike over runs of each length.
+"""Haplotype sharing: how many pairs in a subsample are alike over runs of each length.
 
 A sweep that is under way leaves one long haplotype, and almost no mark on frequencies. Real and simulated
-genotypes both reach `shared_runs` as alleles: an array of (steps, 3, PANEL_SAMPLES) bytes, in which each
+genotypes both reach `shared_runs` as alleles: an array of (steps, 3, SUBSAMPLE_SAMPLES) bytes, in which each
 bit stands for one of a step's SNPs. Its three rows are each sample's FIRST allele, its SECOND, and whether
 it is CALLED. Without phase, and at any ploidy, FIRST is set if all the sample's alleles are ALT, and
 SECOND if any is.
@@ -19,8 +19,8 @@ from armscan.core.simd import LANES, bit_count, reaches
 STEP_SNPS = 8
 FIRST, SECOND, CALLED = range(3)
 # More samples would add little, because the noise in sharing is the genealogy's and not the sample's.
-PANEL_SAMPLES = 64
-PANEL_HAPLOTYPES = 2 * PANEL_SAMPLES
+SUBSAMPLE_SAMPLES = 64
+SUBSAMPLE_HAPLOTYPES = 2 * SUBSAMPLE_SAMPLES
 # The lengths of run that are counted, in steps.
 RUN_STEPS = 2 ** np.arange(8)
 # Runs without opposite homozygotes come first. Then come runs of identical haplotypes or, without phase, of
@@ -33,13 +33,13 @@ _LENGTHS = np.r_[RUN_STEPS, RUN_STEPS, TRIO_STEPS, TRIO_STEPS]
 CHANNELS = len(_LENGTHS) + LD_CHANNELS
 # Each sample or haplotype is compared with this many that follow it in a ring.
 _PARTNERS = 16
-_MOST_PAIRS = _PARTNERS * PANEL_HAPLOTYPES
+_MOST_PAIRS = _PARTNERS * SUBSAMPLE_HAPLOTYPES
 # A number of pairs, out of _MOST_PAIRS, is kept as a byte on a log scale.
 LEVELS_A_DOUBLING = 23
 _LEVELS = np.rint(LEVELS_A_DOUBLING * np.log2(1 + np.arange(_MOST_PAIRS + 1))).astype(np.uint8)
 
 
-class Panel(NamedTuple):
+class Subsample(NamedTuple):
     """The samples whose runs are counted."""
 
     samples: int = 0
@@ -47,7 +47,7 @@ class Panel(NamedTuple):
     phased: bool = False  # true of haploids
 
 
-def shared_runs(blocks: Iterable[np.ndarray], panel: Panel) -> np.ndarray:
+def shared_runs(blocks: Iterable[np.ndarray], subsample: Subsample) -> np.ndarray:
     """(steps, CHANNELS) uint8: the log shares that have a run of each length centred on each step, and LD.
 
     `blocks` are the alleles of consecutive steps. Near an end, the nearest run that fits stands in.
@@ -55,33 +55,35 @@ def shared_runs(blocks: Iterable[np.ndarray], panel: Panel) -> np.ndarray:
     runs, steps = np.zeros((2, _MOST_PAIRS), np.uint8), 0
     ending, common = [np.empty((0, len(_LENGTHS)), np.uint8)], [np.empty((0, 4), np.int64)]
     for alleles in blocks:
-        ending.append(count_runs(alleles, panel, runs))
-        common.append(common_snps(alleles, panel.samples, steps))
+        ending.append(count_runs(alleles, subsample, runs))
+        common.append(common_snps(alleles, subsample.samples, steps))
         steps += len(alleles)
     return np.hstack(
-        [_centred(np.concatenate(ending)), ld_levels(np.concatenate(common), steps, panel.phased)]
+        [_centred(np.concatenate(ending)), ld_levels(np.concatenate(common), steps, subsample.phased)]
     )
 
 
 @kernel
-def count_runs(alleles: np.ndarray, panel: Panel, runs: np.ndarray) -> np.ndarray:
+def count_runs(alleles: np.ndarray, subsample: Subsample, runs: np.ndarray) -> np.ndarray:
     """The levels of the runs that end at each step. `runs` carries each pair's length between calls."""
-    levels, samples = np.empty((len(alleles), len(_LENGTHS)), np.uint8), panel.samples
-    one, other, called, degree = np.empty((4, PANEL_HAPLOTYPES + _PARTNERS), np.uint8)
+    levels, samples = np.empty((len(alleles), len(_LENGTHS)), np.uint8), subsample.samples
+    one, other, called, degree = np.empty((4, SUBSAMPLE_HAPLOTYPES + _PARTNERS), np.uint8)
     for step in range(len(alleles)):
         first, second, known = alleles[step, FIRST], alleles[step, SECOND], alleles[step, CALLED]
         for sample in range(samples):
             one[sample] = other[sample] = first[sample]
             called[sample] = known[sample] & ~(first[sample] ^ second[sample])
-        partners = _advance(one, other, called, samples, PANEL_SAMPLES, 2, runs[0])
-        _tally(runs[0], partners, PANEL_SAMPLES, 0, degree, levels[step])
+        partners = _advance(one, other, called, samples, SUBSAMPLE_SAMPLES, 2, runs[0])
+        _tally(runs[0], partners, SUBSAMPLE_SAMPLES, 0, degree, levels[step])
         for sample in range(samples):
             other[sample], called[sample] = second[sample], known[sample]
-        if panel.phased:
+        if subsample.phased:
             for sample in range(samples):
                 other[sample], called[samples + sample] = first[sample], known[sample]
                 one[samples + sample] = other[samples + sample] = second[sample]
-        units, lanes = (2 * samples, PANEL_HAPLOTYPES) if panel.phased else (samples, PANEL_SAMPLES)
+        units, lanes = (
+            (2 * samples, SUBSAMPLE_HAPLOTYPES) if subsample.phased else (samples, SUBSAMPLE_SAMPLES)
+        )
         partners = _advance(one, other, called, units, lanes, 1, runs[1])
         _tally(runs[1], partners, lanes, 1, degree, levels[step])
     return levels
@@ -157,8 +159,8 @@ def _centred(ending: np.ndarray) -> np.ndarray:
 
 def sharing_among(haplotypes: np.ndarray) -> np.ndarray:
     """`shared_runs` of a (snps, haplotypes) matrix of zeros and ones, taken as phased diploids."""
-    samples = min(haplotypes.shape[1] // 2, PANEL_SAMPLES)
+    samples = min(haplotypes.shape[1] // 2, SUBSAMPLE_SAMPLES)
     packed = np.packbits(haplotypes[:, : 2 * samples], axis=0, bitorder="little")
-    alleles = np.full((len(packed), 3, PANEL_SAMPLES), 255, np.uint8)
+    alleles = np.full((len(packed), 3, SUBSAMPLE_SAMPLES), 255, np.uint8)
     alleles[:, FIRST, :samples], alleles[:, SECOND, :samples] = packed[:, ::2], packed[:, 1::2]
-    return shared_runs([alleles], Panel(max(samples, 1), 2, True))
+    return shared_runs([alleles], Subsample(max(samples, 1), 2, True))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from armscan.core.kernels import bare_kernel, integer
-from armscan.core.sharing import Panel
+from armscan.core.sharing import Subsample
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Sampling:
         False  # frequencies of a larger or inbred sample are rounded to multiples of 1/haplotypes
     )
     folded: bool = False
-    panel: Panel = field(default_factory=Panel)
+    subsample: Subsample = field(default_factory=Subsample)
 
     def frequencies(self, derived: np.ndarray, called: np.ndarray, known: np.ndarray) -> np.ndarray:
         """Frequencies among called alleles: 0 or 1 where the SNP does not vary.

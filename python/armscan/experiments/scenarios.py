@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from armscan.core.errors import InputError
-from armscan.core.sharing import PANEL_HAPLOTYPES, sharing_among
+from armscan.core.sharing import SUBSAMPLE_HAPLOTYPES, sharing_among
 from armscan.core.snps import Snps
 from armscan.simulation.coalescent import Rates, simulate_snps
 from armscan.simulation.epochs import Epochs, Migration, Sweep, build_epochs, trajectory
@@ -46,14 +46,14 @@ class Scenario:
         edges = np.array([0, LENGTH - HOTSPOT_LENGTH, LENGTH + HOTSPOT_LENGTH, 2 * LENGTH]) / 2
         rates = Rates(edges, np.full(3, RATE), RATE * np.array([1, self.hotspot, 1]))
         position, carriers = simulate_snps(self.haplotypes, self.epochs[swept], rates, LENGTH / 2, rng)
-        panel = np.unpackbits(
+        subsample = np.unpackbits(
             carriers[:, 1:].copy().view(np.uint8),
             axis=1,
-            count=min(self.haplotypes, PANEL_HAPLOTYPES),
+            count=min(self.haplotypes, SUBSAMPLE_HAPLOTYPES),
             bitorder="little",
         )
         frequency = (carriers[:, 0] / self.haplotypes).astype(np.float32)
-        return SimulatedRegion(Snps(position, frequency, sharing_among(panel)), LENGTH / 2)
+        return SimulatedRegion(Snps(position, frequency, sharing_among(subsample)), LENGTH / 2)
 
 
 def _bottleneck(start: float, end: float, size: float) -> History:

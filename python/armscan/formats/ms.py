@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from armscan.core.errors import InputError
-from armscan.core.sharing import PANEL_HAPLOTYPES
+from armscan.core.sharing import SUBSAMPLE_HAPLOTYPES
 from armscan.formats.files import open_bytes
 from armscan.formats.reader import MAX_LINE_BYTES
 
@@ -29,7 +29,7 @@ class Replicate:
     derived: np.ndarray  # (sites,) int32 copies
     haplotypes: int
     length: float  # bases
-    panel: np.ndarray  # (sites, haplotypes) zeros and ones, of the first PANEL_HAPLOTYPES
+    subsample: np.ndarray  # (sites, haplotypes) zeros and ones, of the first SUBSAMPLE_HAPLOTYPES
 
 
 def is_ms(path: str | Path) -> bool:
@@ -58,7 +58,7 @@ def read_ms(path: str | Path, *, length: float | None = None) -> Iterator[Replic
             if sites <= 0:
                 continue
             position = _positions(path, number + 1, b"".join(lines[:1]), sites, length)
-            derived, count, panel = _count_derived(path, enumerate(lines[1:], number + 2), sites)
+            derived, count, subsample = _count_derived(path, enumerate(lines[1:], number + 2), sites)
             if not count or haplotypes not in (0, count):
                 raise InputError(
                     f"{path}, line {number}: this replicate has {count} haplotypes, and those before it have "
@@ -67,7 +67,7 @@ def read_ms(path: str | Path, *, length: float | None = None) -> Iterator[Replic
             haplotypes, varies = count, (derived > 0) & (derived < count)
             order = np.flatnonzero(varies)[np.argsort(position[varies], kind="stable")]
             yield Replicate(
-                _untied(position[order], length), derived[order], haplotypes, length, panel[order]
+                _untied(position[order], length), derived[order], haplotypes, length, subsample[order]
             )
     if not found:
         raise InputError(f"{path} has no line 'segsites: N'. Give simulations in the format of ms.")
@@ -123,7 +123,7 @@ def _count_derived(
     path: Path, lines: Iterator[tuple[int, bytes]], sites: int
 ) -> tuple[np.ndarray, int, np.ndarray]:
     """Derived copies, haplotypes, and the first of those."""
-    derived, haplotypes, panel = np.zeros(sites, np.int32), 0, []
+    derived, haplotypes, subsample = np.zeros(sites, np.int32), 0, []
     for number, line in lines:
         if not line[:1].isdigit():
             if line or haplotypes:
@@ -135,9 +135,9 @@ def _count_derived(
                 "The file is damaged or cut short: simulate again."
             )
         derived += (haplotype := np.frombuffer(line, np.uint8) & 1)
-        panel += [haplotype] * (haplotypes < PANEL_HAPLOTYPES)
+        subsample += [haplotype] * (haplotypes < SUBSAMPLE_HAPLOTYPES)
         haplotypes += 1
-    return derived, haplotypes, np.array(panel, np.uint8).reshape(-1, sites).T
+    return derived, haplotypes, np.array(subsample, np.uint8).reshape(-1, sites).T
 
 
 def _untied(position: np.ndarray, length: float) -> np.ndarray:

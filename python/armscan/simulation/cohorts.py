@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.random import Generator
 
-from armscan.core.sharing import Panel
+from armscan.core.sharing import Subsample
 from armscan.core.snps import Sampling
 from armscan.simulation.damage import Damage, ascertained
 from armscan.simulation.history import History, with_bottleneck
-from armscan.simulation.panel import CallFaults, panel_samples
 from armscan.simulation.prior import Breadth, Profile, Unevenness
+from armscan.simulation.subsample import CallFaults, subsample_samples
 
 # Distances reach the network in units of the usual spacing, so any spacing serves.
 _SPACING = 1000.0
@@ -76,10 +76,12 @@ def _draw_observation(haplotypes: int, rng: Generator) -> tuple[Sampling, Damage
         switched=_log_uniform(5e-4, 0.05, rng),
         related=_sometimes(0.15, 0.4 * rng.random(), rng),
     )
-    panel = Panel(panel_samples(haplotypes, ploidy, faults.inbred), ploidy, phased)
-    sampling = Sampling(haplotypes, shallow or rng.random() < 0.2, rng.random() < 0.55, panel)
+    subsample = Subsample(subsample_samples(haplotypes, ploidy, faults.inbred), ploidy, phased)
+    sampling = Sampling(haplotypes, shallow or rng.random() < 0.2, rng.random() < 0.55, subsample)
     usual = (1 - faults.missed) * (1 - faults.dropped / 2)
-    called = rng.binomial(panel.samples, usual, 32).clip(0.5 * usual * panel.samples) / panel.samples
+    called = (
+        rng.binomial(subsample.samples, usual, 32).clip(0.5 * usual * subsample.samples) / subsample.samples
+    )
     kept: tuple[float, ...] = ()
     choice = rng.random()
     if choice < 0.2:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from armscan.core.kernels import bare_kernel, kernel
 from armscan.core.snps import Sampling, frequency_of
-from armscan.simulation.panel import CallFaults
+from armscan.simulation.subsample import CallFaults
 
 
 class Observer(NamedTuple):

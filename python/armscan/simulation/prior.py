@@ -15,7 +15,7 @@ from armscan.simulation.coalescent import Rates, simulate_snps
 from armscan.simulation.damage import Damage, Observer, observe
 from armscan.simulation.epochs import Sweep, epochs_of
 from armscan.simulation.history import History
-from armscan.simulation.panel import Genotyper, genotype
+from armscan.simulation.subsample import Genotyper, genotype
 
 SWEEP_KINDS = ("complete", "partial", "soft")
 _NEUTRAL, _COMPLETE, _PARTIAL, _SOFT = range(4)
@@ -72,7 +72,7 @@ class Profile:
     def _tables(self) -> tuple[_Cohort, Observer, Genotyper]:
         history = np.array(self.history.times, float), np.array(self.history.sizes, float)
         rates = float(self.mutation), float(self.recombination), float(self.spacing)
-        genotyper = self.damage.calls.genotyper(self.sampling.panel, self.sampling.haplotypes)
+        genotyper = self.damage.calls.genotyper(self.sampling.subsample, self.sampling.haplotypes)
         return (
             _Cohort(*history, *rates, Unevenness(*map(float, self.unevenness))),
             self.damage.observer(self.sampling),
@@ -113,7 +113,9 @@ def draw_region(profile: Profile, breadth: Breadth, kind: str | None, rng: Gener
     number = (None, *SWEEP_KINDS).index(kind)
     position, frequency, alleles, *sweep = _draw_region(*profile._tables, breadth, number, rng)
     site, footprint, carriers = sweep
-    sharing = shared_runs([alleles], profile.sampling.panel) if profile.sampling.panel.samples else None
+    sharing = (
+        shared_runs([alleles], profile.sampling.subsample) if profile.sampling.subsample.samples else None
+    )
     return SimulatedRegion(Snps(position, frequency, sharing), site, footprint, kind, carriers)
 
 

@@ -31,8 +31,8 @@ from armscan.store.calls import (
 from armscan.store.counts import Counts
 from armscan.store.disk import read_items, read_ranges, search_items
 from armscan.store.likelihoods import count_expected, expect_rows
-from armscan.store.panel import panel_alleles
 from armscan.store.phase import Phase, count_phased, unpack_phase
+from armscan.store.subsample import subsample_alleles
 from armscan.store.traits import SampleTraits
 
 FORMAT_VERSION = 2
@@ -180,13 +180,13 @@ class Store:
     def alleles(
         self, arm: Arm, rows: np.ndarray, samples: Sequence[int], phased: bool
     ) -> Iterator[np.ndarray]:
-        """The alleles of a panel of `samples` at the arm's rising `rows`, some whole steps at a time."""
+        """The alleles of a subsample, `samples`, at the arm's rising `rows`, some whole steps at a time."""
         chosen, size = np.array(samples), max(1, _BLOCK_CALLS // len(self.samples) // STEP_SNPS) * STEP_SNPS
         for wanted in (rows[first : first + size] for first in range(0, len(rows), size)):
             sites = self._sites(arm, wanted[0], wanted[-1] + 1).take(wanted - wanted[0])
             length_of = packing.phase_sets_start if phased else packing.call_words
             words = self._words(sites, length_of(sites["layout"].astype(int), len(self.samples)))
-            yield panel_alleles(words, len(self.samples), chosen, phased)
+            yield subsample_alleles(words, len(self.samples), chosen, phased)
 
     def blocks(self, arm: Arm, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
         """Yield (first row, calls), a few megabytes at a time."""

@@ -16,8 +16,8 @@ from armscan.simulation.prior import MARGIN, NULL, REGION_SNPS, SWEEP_KINDS, Bre
 from armscan.sweeps.calibration.null import TEST_SNPS, Null, window_maxima
 from armscan.sweeps.calibration.recombination import STRATA, UNMAPPED
 from armscan.sweeps.fit.populations import PopulationFit
-from armscan.sweeps.network.background import Background, window_means
-from armscan.sweeps.network.features import Stretch
+from armscan.sweeps.network.background import GenomeBackground, window_means
+from armscan.sweeps.network.features import SnpStretch
 from armscan.sweeps.network.model import Model
 
 # Simulated windows: some for each real one, since more tests need smaller p-values, within these limits.
@@ -84,7 +84,7 @@ def calibrate_model(
         rng = np.random.default_rng([seed, _STREAM + 1, SWEEP_KINDS.index(kind), first])
         regions = [draw_region(profile, NULL, kind, rng).snps for _ in range(_POWER_CHUNK)]
         scored = (snps for snps in regions if len(snps) >= model.architecture.window)
-        return [round(float(model.track(Stretch.of(snps), background).score.max()), 3) for snps in scored]
+        return [round(float(model.track(SnpStretch.of(snps), background).score.max()), 3) for snps in scored]
 
     chunks = list(product(SWEEP_KINDS, range(0, POWER_SWEEPS, _POWER_CHUNK)))
     sweeps: dict[str, list[float]] = {kind: [] for kind in SWEEP_KINDS}
@@ -109,7 +109,7 @@ def neutral_maxima(
 
     def scores(chain: int) -> np.ndarray:
         regions = _neutral_chain(profile, breadth, snps, [*seed, chain])
-        stretch = Stretch.join([Stretch.of(region) for region in regions])
+        stretch = SnpStretch.join([SnpStretch.of(region) for region in regions])
         track, edges = model.track(stretch, _background(regions, profile)), np.cumsum([0, *map(len, regions)])
         # A genome has no seams, so the scores beside those between regions are left out.
         place = np.interp(track.snp, edges, np.arange(len(edges))) % 1
@@ -128,9 +128,9 @@ def _neutral_chain(profile: Profile, breadth: Breadth, snps: int, seed: list[int
     return [draw_region(profile, breadth, None, rng).snps for _ in range(_chain_regions(snps))]
 
 
-def _background(chain: list[Snps], profile: Profile) -> Background:
-    means = window_means([Stretch.of(region) for region in chain], profile.spacing)
-    return Background.of(means, profile.spacing, profile.sampling)
+def _background(chain: list[Snps], profile: Profile) -> GenomeBackground:
+    means = window_means([SnpStretch.of(region) for region in chain], profile.spacing)
+    return GenomeBackground.of(means, profile.spacing, profile.sampling)
 
 
 def _digest(fit: PopulationFit, mapped: bool) -> str:

@@ -43,12 +43,14 @@ class Counted:
     def seen(self, sampling: Sampling, fewest_called: float) -> Snps:
         return self.snps(sampling, self.seen_rows(sampling, fewest_called))
 
-    def with_sharing(self, store: Store, sampling: Sampling, rows: np.ndarray, panel: Sequence[int]) -> Snps:
-        """The SNPs of `rows`, with the sharing among the samples `panel`."""
+    def with_sharing(
+        self, store: Store, sampling: Sampling, rows: np.ndarray, subsample: Sequence[int]
+    ) -> Snps:
+        """The SNPs of `rows`, with the sharing among the samples `subsample`."""
         alleles = store.alleles(
-            store.arms[self.segment.arm], self.segment.first + rows, panel, sampling.panel.phased
+            store.arms[self.segment.arm], self.segment.first + rows, subsample, sampling.subsample.phased
         )
-        return replace(self.snps(sampling, rows), sharing=shared_runs(alleles, sampling.panel))
+        return replace(self.snps(sampling, rows), sharing=shared_runs(alleles, sampling.subsample))
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class SampleSummary:
     damage: Damage  # missing calls and unknown ancestral alleles; the fit adds the rest
     inbreeding: float
     fewest_called: float  # alleles, for a site to be used
-    panel: tuple[int, ...] = ()  # the samples whose haplotypes are compared
+    subsample: tuple[int, ...] = ()  # the samples whose haplotypes are compared
 
 
 def count_segment(store: Store, segment: Segment, samples: Sequence[int]) -> Counted:

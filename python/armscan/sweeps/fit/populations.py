@@ -25,11 +25,11 @@ from armscan.sweeps.fit.groups import (
     recombines,
 )
 from armscan.sweeps.fit.observed import count_sample, summarise_sample
-from armscan.sweeps.fit.panel import add_panel
 from armscan.sweeps.fit.profile import fit_profile, window_spacing
 from armscan.sweeps.fit.structure import find_clusters
-from armscan.sweeps.network.background import WINDOW, Background, window_means
-from armscan.sweeps.network.features import Stretch
+from armscan.sweeps.fit.subsample import add_subsample
+from armscan.sweeps.network.background import WINDOW, GenomeBackground, window_means
+from armscan.sweeps.network.features import SnpStretch
 
 # With fewer haplotypes a spectrum has too few bins to fit, and a sweep too few frequencies to show in.
 FEWEST_HAPLOTYPES = 12
@@ -49,8 +49,8 @@ class FittedGroup:
     group: Group
     account: str  # the name of the history that fitted best
     profile: Profile
-    background: Background
-    panel: tuple[int, ...]  # the samples whose haplotypes are compared
+    background: GenomeBackground
+    subsample: tuple[int, ...]  # the samples whose haplotypes are compared
     inbreeding: float
     fewest_called: float
     snps: int  # estimated from the stretches that were fitted
@@ -64,7 +64,7 @@ class FittedGroup:
             "inbreeding": self.inbreeding,
             "diversity": profile.mutation,
             "rho_over_theta": profile.recombination / profile.mutation,
-            "phased": profile.sampling.panel.phased,
+            "phased": profile.sampling.subsample.phased,
             "fitted_as": self.account,
             "history": asdict(profile.history),
             "mispolarised": profile.damage.mispolarised,
@@ -205,14 +205,21 @@ def _fit_group(
             "there are no rare alleles, as in a cross or behind a strict frequency filter: 95% of the SNPs "
             f"have a minor allele frequency of {rarest:.2f} or more"
         )
-    summary = add_panel(store, summary, counted, group.samples, ploidy)
+    summary = add_subsample(store, summary, counted, group.samples, ploidy)
     stretches = [
-        part.with_sharing(store, summary.sampling, seen, summary.panel)
+        part.with_sharing(store, summary.sampling, seen, summary.subsample)
         for part, seen in zip(counted, rows, strict=True)
     ]
     account, profile = fit_profile(stretches, summary.sampling, summary.damage, history, rng)
-    means = window_means([Stretch.of(stretch) for stretch in stretches], profile.spacing)
-    background = Background.of(means, profile.spacing, summary.sampling)
+    means = window_means([SnpStretch.of(stretch) for stretch in stretches], profile.spacing)
+    background = GenomeBackground.of(means, profile.spacing, summary.sampling)
     return FittedGroup(
-        group, account, profile, background, summary.panel, summary.inbreeding, summary.fewest_called, snps
+        group,
+        account,
+        profile,
+        background,
+        summary.subsample,
+        summary.inbreeding,
+        summary.fewest_called,
+        snps,
     )

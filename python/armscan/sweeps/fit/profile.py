@@ -19,7 +19,7 @@ from armscan.simulation.prior import TYPICAL, Profile, Unevenness, draw_region
 from armscan.sweeps.fit.spectrum_fit import candidate_histories
 from armscan.sweeps.network.architecture import WIDE_INPUTS
 from armscan.sweeps.network.background import WINDOW, window_means
-from armscan.sweeps.network.features import Stretch
+from armscan.sweeps.network.features import SnpStretch
 
 # The range that is searched, in recombinations for each observed SNP. Above it, neighbours are nearly
 # unlinked.
@@ -57,7 +57,9 @@ def fit_profile(
     # A few reads cannot tell one copy of an allele from two or from none.
     noisy_bins = 2 * (damage.calls.dropped > 0)
     histories = (
-        {"given": history} if history else candidate_histories(observed[possible], seen_as[:, possible], noisy_bins)
+        {"given": history}
+        if history
+        else candidate_histories(observed[possible], seen_as[:, possible], noisy_bins)
     )
     spacing, seed = float(np.median(window_spacing(stretches))), int(rng.integers(1 << 32))
     target, fits = _measure(stretches, spacing), []
@@ -80,7 +82,7 @@ def fit_profile(
 
 def _measure(stretches: Sequence[Snps], spacing: float) -> np.ndarray:
     """(quantiles, measures) over windows."""
-    means = window_means([Stretch.of(stretch) for stretch in stretches], spacing)
+    means = window_means([SnpStretch.of(stretch) for stretch in stretches], spacing)
     return np.quantile(means[:, _MEASURES] * _SIGNS, UNSWEPT_QUANTILES, axis=0)
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armscan.core.sharing import CHANNELS, STEP_SNPS, Panel
+from armscan.core.sharing import CHANNELS, STEP_SNPS, Subsample
 from armscan.core.snps import Sampling
 from armscan.sweeps.network.architecture import WIDE_INPUTS
-from armscan.sweeps.network.features import Stretch, sharing_inputs, wide_inputs
+from armscan.sweeps.network.features import SnpStretch, sharing_inputs, wide_inputs
 
 # Inputs are averaged over windows of this many SNPs. Quantiles of those are little moved by sweeps or gaps.
 WINDOW = 256
@@ -19,7 +19,7 @@ BACKGROUND_VALUES = 2 * SUMMARISED + 5
 
 
 @dataclass(frozen=True)
-class Background:
+class GenomeBackground:
     """For each input of the wide network, and then each channel of sharing: its median among windows, and
     then the log of its interquartile range. Five values that describe the sample follow.
     """
@@ -28,14 +28,14 @@ class Background:
     values: tuple[float, ...] = ()  # empty where there are no haplotypes
 
     @classmethod
-    def of(cls, means: np.ndarray, spacing: float, sampling: Sampling) -> "Background":
+    def of(cls, means: np.ndarray, spacing: float, sampling: Sampling) -> "GenomeBackground":
         """From the rows of `window_means`."""
         low, median, high = np.quantile(means, [0.25, 0.5, 0.75], axis=0)
         sample = [
             np.log(sampling.haplotypes / 100),
             sampling.folded,
-            sampling.panel.phased,
-            np.log(sampling.panel.ploidy / 2),
+            sampling.subsample.phased,
+            np.log(sampling.subsample.ploidy / 2),
             np.log(min(len(means) / ENOUGH_WINDOWS, 1)) / 2,
         ]
         # Rounding keeps the last digits, which differ between CPUs, out of the scores.
@@ -44,7 +44,7 @@ class Background:
         )
 
 
-def window_means(stretches: Sequence[Stretch], spacing: float) -> np.ndarray:
+def window_means(stretches: Sequence[SnpStretch], spacing: float) -> np.ndarray:
     """(windows, SUMMARISED) means. What is left over of each stretch is dropped."""
     means = [np.empty((0, SUMMARISED))]
     for stretch in stretches:
@@ -56,13 +56,15 @@ def window_means(stretches: Sequence[Stretch], spacing: float) -> np.ndarray:
     return np.concatenate(means)
 
 
-def own_background(stretch: Stretch) -> Background:
+def own_background(stretch: SnpStretch) -> GenomeBackground:
     """The background of a simulated region that has no cohort, as in an ms file: the region itself."""
     distance, frequency = stretch.rows
     spacing = max(1.0, float(distance.mean()))
     if not len(stretch.sharing):
-        return Background(spacing)
+        return GenomeBackground(spacing)
     whole_steps = stretch[: len(stretch) // STEP_SNPS * STEP_SNPS]
-    means = window_means([Stretch.join([whole_steps] * -(-WINDOW // len(whole_steps)))], spacing)
+    means = window_means([SnpStretch.join([whole_steps] * -(-WINDOW // len(whole_steps)))], spacing)
     # The rarest alleles of a simulation are single copies.
-    return Background.of(means, spacing, Sampling(round(1 / frequency.min()), panel=Panel(phased=True)))
+    return GenomeBackground.of(
+        means, spacing, Sampling(round(1 / frequency.min()), subsample=Subsample(phased=True))
+    )

@@ -19,19 +19,19 @@ _CLASS_WIDTH = 0.02
 
 
 @dataclass(frozen=True)
-class Stretch:
+class SnpStretch:
     """Consecutive SNPs at twelve bytes each, from which any network's inputs are made."""
 
     rows: np.ndarray  # (2, snps) float32: bases to the next SNP (0 for the last), and frequency
     sharing: np.ndarray  # (steps, CHANNELS) from `shared_runs`; no steps where haplotypes are not known
 
     @classmethod
-    def of(cls, snps: Snps) -> "Stretch":
+    def of(cls, snps: Snps) -> "SnpStretch":
         rows = np.array([np.diff(snps.position, append=snps.position[-1:]), snps.frequency], np.float32)
         return cls(rows, np.empty((0, CHANNELS), np.uint8) if snps.sharing is None else snps.sharing)
 
     @classmethod
-    def join(cls, parts: Sequence["Stretch"]) -> "Stretch":
+    def join(cls, parts: Sequence["SnpStretch"]) -> "SnpStretch":
         """Where there is sharing, all parts but the last must be whole steps."""
         rows = np.concatenate([part.rows for part in parts], axis=1)
         return cls(rows, np.concatenate([part.sharing for part in parts]))
@@ -39,18 +39,18 @@ class Stretch:
     def __len__(self) -> int:
         return self.rows.shape[1]
 
-    def __getitem__(self, snps: slice) -> "Stretch":
+    def __getitem__(self, snps: slice) -> "SnpStretch":
         """Where there is sharing, `snps` must start at a step."""
         start, stop, _ = snps.indices(len(self))
-        return Stretch(self.rows[:, snps], self.sharing[start // STEP_SNPS : -(-stop // STEP_SNPS)])
+        return SnpStretch(self.rows[:, snps], self.sharing[start // STEP_SNPS : -(-stop // STEP_SNPS)])
 
-    def mirrored(self) -> "Stretch":
+    def mirrored(self) -> "SnpStretch":
         distance, frequency = self.rows[:, ::-1]
-        return Stretch(np.array([np.roll(distance, -1), frequency]), self.sharing[::-1])
+        return SnpStretch(np.array([np.roll(distance, -1), frequency]), self.sharing[::-1])
 
 
 def features(
-    stretch: Stretch,
+    stretch: SnpStretch,
     architecture: Architecture,
     spacing: float,
     background: Sequence[float] | np.ndarray = (),

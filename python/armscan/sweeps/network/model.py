@@ -13,9 +13,9 @@ from armscan.core.parallel import ordered_map
 from armscan.core.sharing import STEP_SNPS
 from armscan.sweeps.network import metadata
 from armscan.sweeps.network.architecture import AT_CORE, INPUTS, SPANS, Architecture
-from armscan.sweeps.network.background import Background
+from armscan.sweeps.network.background import GenomeBackground
 from armscan.sweeps.network.devices import open_session, scanning_device
-from armscan.sweeps.network.features import COMPANY_SNPS, Stretch, features
+from armscan.sweeps.network.features import COMPANY_SNPS, SnpStretch, features
 from armscan.sweeps.network.trained import FORMAT_VERSION, READABLE_FORMATS
 
 _SHIPPED_FILE = Path(__file__).with_name("shipped.onnx")
@@ -76,7 +76,11 @@ class Model:
         return metadata.described(graph, self.description | {"calibration": calibration})
 
     def logits(
-        self, stretch: Stretch, background: Background, threads: int | None = 1, chunk: int | None = None
+        self,
+        stretch: SnpStretch,
+        background: GenomeBackground,
+        threads: int | None = 1,
+        chunk: int | None = None,
     ) -> np.ndarray:
         """(outputs, positions) for at least one window, at the SNPs of `centres`. The classes come first."""
         shape, snps = self.architecture, len(stretch)
@@ -104,7 +108,7 @@ class Model:
             return range(shape.step // 2, shape.positions(snps) * shape.step, shape.step)
         return range(shape.window // 2, snps - shape.window + shape.window // 2 + 1)
 
-    def track(self, stretch: Stretch, background: Background, threads: int | None = 1) -> ScoreTrack:
+    def track(self, stretch: SnpStretch, background: GenomeBackground, threads: int | None = 1) -> ScoreTrack:
         """Log odds against the first class, every TRACK_STEP SNPs."""
         logits, descriptions = np.split(self.logits(stretch, background, threads), [len(self.classes)])
         score, centres = log_odds(logits), self.centres(len(stretch))

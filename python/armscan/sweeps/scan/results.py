@@ -14,7 +14,7 @@ from armscan.sweeps.calibration.neutral_scores import Calibration
 from armscan.sweeps.fit.groups import SHORTEST_SEGMENT
 from armscan.sweeps.fit.populations import PopulationFit, unscanned
 from armscan.sweeps.network.background import own_background
-from armscan.sweeps.network.features import Stretch
+from armscan.sweeps.network.features import SnpStretch
 from armscan.sweeps.network.model import Model
 from armscan.sweeps.scan.checks import check_scan, doubts
 from armscan.sweeps.scan.scoring import ScannedGroup, ScoredPeak, candidate_q_values, segment_snps
@@ -127,7 +127,7 @@ def write_replicate_scores(path: Path, model: Model, regions: Iterable[Simulated
     def rows() -> Iterator[tuple[int, float, float]]:
         for number, region in enumerate(regions, 1):
             if len(region.snps) >= model.architecture.window:
-                stretch = Stretch.of(region.snps)
+                stretch = SnpStretch.of(region.snps)
                 track = model.track(stretch, own_background(stretch))
                 for position, score in zip(region.snps.position[track.snp], track.score, strict=True):
                     yield number, round(position), score

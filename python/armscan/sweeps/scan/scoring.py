@@ -18,7 +18,7 @@ from armscan.sweeps.fit.groups import SHORTEST_SEGMENT, Segment
 from armscan.sweeps.fit.observed import count_segment
 from armscan.sweeps.fit.populations import FittedGroup
 from armscan.sweeps.network.architecture import CARRIERS, KINDS
-from armscan.sweeps.network.features import Stretch
+from armscan.sweeps.network.features import SnpStretch
 from armscan.sweeps.network.model import TRACK_STEP, Model
 from armscan.sweeps.scan.peaks import APART_BASES, APART_POINTS, Peak, find_peaks
 
@@ -26,8 +26,9 @@ from armscan.sweeps.scan.peaks import APART_BASES, APART_POINTS, Peak, find_peak
 CANDIDATE_P = 0.25
 # The log odds at and below which the network finds neutrality at least as likely as a sweep.
 NEUTRAL_SCORE = 0.0
-# A gap of so many bases, and of so many times the usual spacing, is taken for a centromere or the like. Beside
-# one, recombination and mapping fail in ways that no simulation shows, so a region that reaches it is no call.
+# A gap of so many bases, and of so many times the usual spacing, is taken for a centromere or the like.
+# Beside one, recombination and mapping fail in ways that no simulation shows, so a region that reaches it is
+# no call.
 LONG_GAP_BASES, LONG_GAP_SPACINGS = 1_000_000, 500
 _DIVERSITY_SNPS = 128
 # Segments with fewer SNPs spend most of their time in Python, so they go to processes and not to threads.
@@ -85,7 +86,9 @@ def segment_snps(
     counted, sampling = count_segment(store, segment, fitted.group.samples), fitted.profile.sampling
     rows = counted.seen_rows(sampling, fitted.fewest_called)
     snps = (
-        counted.with_sharing(store, sampling, rows, fitted.panel) if sharing else counted.snps(sampling, rows)
+        counted.with_sharing(store, sampling, rows, fitted.subsample)
+        if sharing
+        else counted.snps(sampling, rows)
     )
     return snps, counted.position[rows]
 
@@ -103,7 +106,7 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
         snps, position = segment_snps(store, fitted, segment, model.architecture.haplotypes)
         if len(snps) < max(SHORTEST_SEGMENT, model.architecture.window):
             return None
-        track = model.track(Stretch.of(snps), fitted.background, within)
+        track = model.track(SnpStretch.of(snps), fitted.background, within)
         start = position[track.snp - TRACK_STEP // 2]
         end = np.append(start[1:] - 1, position[-1])
         # A score says nothing of a gap that it happens to border on.

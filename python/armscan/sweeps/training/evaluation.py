@@ -6,7 +6,7 @@ import numpy as np
 
 from armscan.core.errors import InputError
 from armscan.core.parallel import ordered_map
-from armscan.sweeps.network.background import Background, own_background
+from armscan.sweeps.network.background import GenomeBackground, own_background
 from armscan.sweeps.network.model import Model, log_odds
 from armscan.sweeps.training.examples import Examples
 
@@ -18,7 +18,9 @@ def site_logits(model: Model, examples: Examples, threads: int | None) -> np.nda
     def at_site(index: int) -> np.ndarray:
         stretch, site = examples.region(index), examples.marks[index, 1]
         spacing, values = examples.background(index)
-        background = own_background(stretch) if np.isnan(spacing) else Background(spacing, tuple(values))
+        background = (
+            own_background(stretch) if np.isnan(spacing) else GenomeBackground(spacing, tuple(values))
+        )
         if not shape.wide:
             start = np.clip(site - shape.window // 2, 0, len(stretch) - shape.window)
             return model.logits(stretch[start : start + shape.window], background)[:, 0]

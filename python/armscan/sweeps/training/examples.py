@@ -12,8 +12,8 @@ import numpy as np
 from armscan.core.errors import InputError
 from armscan.core.sharing import STEP_SNPS
 from armscan.simulation.prior import SWEEP_KINDS, SimulatedRegion
-from armscan.sweeps.network.background import Background
-from armscan.sweeps.network.features import Stretch
+from armscan.sweeps.network.background import GenomeBackground
+from armscan.sweeps.network.features import SnpStretch
 
 FORMAT_VERSION = 2
 CLASSES = ("neutral", "sweep")
@@ -28,14 +28,14 @@ _BY_REGION = ("labels", "marks", "sweeps", "cohorts", "spacing", "backgrounds")
 class Examples:
     """Regions laid end to end."""
 
-    snps: Stretch
+    snps: SnpStretch
     offsets: np.ndarray  # (regions + 1,) where each starts in `snps`
     labels: np.ndarray  # (regions,) index in `classes`; scores are against the first
     marks: np.ndarray  # (regions, 3) SNPs from its start to its core, its site and its core's end
     sweeps: np.ndarray  # (regions, 2) its index in SWEEP_KINDS and its carriers, where those are known
     cohorts: np.ndarray  # (regions,) a number that the consecutive regions of one simulated cohort share
-    spacing: np.ndarray  # (regions,) of its Background; NaN where there is no cohort
-    backgrounds: np.ndarray  # (regions, values) of its Background; no values where there is no cohort
+    spacing: np.ndarray  # (regions,) of its GenomeBackground; NaN where there is no cohort
+    backgrounds: np.ndarray  # (regions, values) of its GenomeBackground; no values where there is no cohort
     classes: tuple[str, ...] = CLASSES
     folded: bool = False
 
@@ -49,7 +49,7 @@ class Examples:
     @classmethod
     def collect(
         cls,
-        regions: Iterable[tuple[SimulatedRegion, int, Background | None]],
+        regions: Iterable[tuple[SimulatedRegion, int, GenomeBackground | None]],
         classes: Sequence[str] = CLASSES,
         folded: bool = False,
         cohort: int = 0,
@@ -61,12 +61,12 @@ class Examples:
                 region.snps.position, region.site + CORE * region.footprint * np.array([-1, 0, 1])
             )
             sweep = SWEEP_KINDS.index(region.kind) if region.kind else 0, region.carriers
-            background = background or Background(np.nan)
+            background = background or GenomeBackground(np.nan)
             rows.append((label, marks, sweep, cohort, background.spacing, background.values))
-            stretches.append(Stretch.of(region.snps))
+            stretches.append(SnpStretch.of(region.snps))
         by_region = dict(zip(_BY_REGION, map(np.array, zip(*rows, strict=True)), strict=True))
         offsets = np.cumsum([0, *map(len, stretches)])
-        return cls(Stretch.join(stretches), offsets, **by_region, classes=tuple(classes), folded=folded)
+        return cls(SnpStretch.join(stretches), offsets, **by_region, classes=tuple(classes), folded=folded)
 
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
@@ -81,18 +81,18 @@ class Examples:
             name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_REGION
         }
         return replace(
-            parts[0], snps=Stretch.join([part.snps for part in parts]), offsets=offsets, **by_region
+            parts[0], snps=SnpStretch.join([part.snps for part in parts]), offsets=offsets, **by_region
         )
 
-    def region(self, index: int) -> Stretch:
+    def region(self, index: int) -> SnpStretch:
         return self.snps[self.offsets[index] : self.offsets[index + 1]]
 
     def background(self, index: int) -> tuple[float, np.ndarray]:
-        """The spacing and the values of a region's Background."""
+        """The spacing and the values of a region's GenomeBackground."""
         return float(self.spacing[index]), self.backgrounds[index]
 
     def take(self, indices: np.ndarray) -> "Examples":
-        snps = Stretch.join([self.region(index) for index in indices])
+        snps = SnpStretch.join([self.region(index) for index in indices])
         offsets = np.append(0, np.cumsum(np.diff(self.offsets)[indices]))
         return replace(
             self, snps=snps, offsets=offsets, **{name: getattr(self, name)[indices] for name in _BY_REGION}
@@ -121,7 +121,7 @@ class Examples:
             raise InputError(f"{path} is damaged, or not from armscan simulate. Simulate again.") from error
         if about["format"] != FORMAT_VERSION:
             raise InputError(f"{path} has format {about['format']}, not {FORMAT_VERSION}. Simulate again.")
-        snps = Stretch(arrays.pop("rows"), arrays.pop("sharing"))
+        snps = SnpStretch(arrays.pop("rows"), arrays.pop("sharing"))
         return cls(snps, **arrays, classes=tuple(about["classes"]), folded=about["folded"])
 
 

@@ -16,8 +16,8 @@ from armscan.core.progress import tracked
 from armscan.simulation.prior import SWEEP_KINDS, TRAINING, Breadth, Profile, SimulatedRegion, draw_region
 from armscan.sweeps.fit.plan import SHARDS
 from armscan.sweeps.fit.populations import PopulationFit
-from armscan.sweeps.network.background import Background, window_means
-from armscan.sweeps.network.features import Stretch
+from armscan.sweeps.network.background import GenomeBackground, window_means
+from armscan.sweeps.network.features import SnpStretch
 from armscan.sweeps.training.examples import CLASSES, Examples, central
 
 FITTED_REGIONS = 4000
@@ -75,16 +75,16 @@ def cohorts_from(draw: Callable[[Generator], tuple[Profile, Breadth]]) -> Batch:
 
 def _backgrounds(
     profile: Profile, regions: Sequence[SimulatedRegion], rng: Generator
-) -> Iterator[Background]:
+) -> Iterator[GenomeBackground]:
     """A background for each region, as uncertain and as raised by sweeps as a real genome's may be."""
-    means = [window_means([Stretch.of(region.snps)], profile.spacing) for region in regions]
+    means = [window_means([SnpStretch.of(region.snps)], profile.spacing) for region in regions]
     neutral = np.array([region.kind is None for region in regions])
     for own in means:
         chosen = np.flatnonzero(neutral | (rng.random(len(regions)) < MOST_SWEPT * rng.random()))
         windows = np.concatenate([own, *(means[other] for other in rng.permutation(chosen))])
         if rng.random() < SHORT_INPUTS:
             windows = windows[: max(len(own), round(4 * 24 ** rng.random()))]
-        yield Background.of(windows, profile.spacing, profile.sampling)
+        yield GenomeBackground.of(windows, profile.spacing, profile.sampling)
 
 
 def _chooser(weights: np.ndarray) -> Callable[[Generator], int]:

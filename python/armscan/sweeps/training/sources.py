@@ -83,5 +83,5 @@ def read_regions(path: Path, length: float | None) -> Iterator[SimulatedRegion]:
     for replicate in read_ms(path, length=length):
         frequency = (replicate.derived / max(replicate.haplotypes, 1)).astype(np.float32)
         yield SimulatedRegion(
-            Snps(replicate.position, frequency, sharing_among(replicate.panel)), replicate.length / 2
+            Snps(replicate.position, frequency, sharing_among(replicate.subsample)), replicate.length / 2
         )

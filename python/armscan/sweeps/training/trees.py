@@ -6,7 +6,7 @@ import numpy as np
 import tskit
 
 from armscan.core.errors import InputError
-from armscan.core.sharing import PANEL_HAPLOTYPES, sharing_among
+from armscan.core.sharing import SUBSAMPLE_HAPLOTYPES, sharing_among
 from armscan.core.snps import Snps, varies
 from armscan.simulation.prior import SimulatedRegion
 
@@ -24,10 +24,10 @@ def read_trees(path: Path) -> SimulatedRegion:
 def region_of(trees: tskit.TreeSequence) -> SimulatedRegion:
     """Frequencies of anything but the ancestral state, with the site in the middle."""
     frequency = np.empty(trees.num_sites, np.float32)
-    panel = np.empty((trees.num_sites, min(trees.num_samples, PANEL_HAPLOTYPES)), bool)
+    subsample = np.empty((trees.num_sites, min(trees.num_samples, SUBSAMPLE_HAPLOTYPES)), bool)
     for site, variant in enumerate(trees.variants(copy=False, isolated_as_missing=False)):
         frequency[site] = np.count_nonzero(variant.genotypes) / trees.num_samples
-        panel[site] = variant.genotypes[:PANEL_HAPLOTYPES]
+        subsample[site] = variant.genotypes[:SUBSAMPLE_HAPLOTYPES]
     keep = varies(frequency)
-    snps = Snps(trees.sites_position[keep], frequency[keep], sharing_among(panel[keep]))
+    snps = Snps(trees.sites_position[keep], frequency[keep], sharing_among(subsample[keep]))
     return SimulatedRegion(snps, trees.sequence_length / 2)

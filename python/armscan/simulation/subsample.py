@@ -1,4 +1,4 @@
-"""Simulated haplotypes as the genotypes of a panel, with the faults that real ones have."""
+"""Simulated haplotypes as the genotypes of a subsample, with the faults that real ones have."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +7,15 @@ import numpy as np
 from numpy.random import Generator
 
 from armscan.core.kernels import integer, kernel
-from armscan.core.sharing import CALLED, FIRST, PANEL_HAPLOTYPES, PANEL_SAMPLES, SECOND, STEP_SNPS, Panel
+from armscan.core.sharing import (
+    CALLED,
+    FIRST,
+    SECOND,
+    STEP_SNPS,
+    SUBSAMPLE_HAPLOTYPES,
+    SUBSAMPLE_SAMPLES,
+    Subsample,
+)
 
 # Faults are read at random places from strips of this many random bytes, which is far cheaper than a draw
 # for each call.
@@ -18,9 +26,9 @@ _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorde
 
 
 class Genotyper(NamedTuple):
-    """A Panel and its CallFaults, as tables for `genotype`."""
+    """A Subsample and its CallFaults, as tables for `genotype`."""
 
-    panel: Panel
+    subsample: Subsample
     sources: np.ndarray  # (samples, ploidy) the simulated haplotype behind each allele
     strips: np.ndarray  # (5, bytes) in which each bit is set with the chance of one fault
 
@@ -36,31 +44,31 @@ class CallFaults:
     switched: float = 0.01  # of heterozygotes, after which the phase is reversed
     related: float = 0.0  # of samples that have one haplotype in common with another
 
-    def genotyper(self, panel: Panel, haplotypes: int) -> Genotyper:
+    def genotyper(self, subsample: Subsample, haplotypes: int) -> Genotyper:
         rng = np.random.default_rng(0)
-        own = np.ones((panel.samples, panel.ploidy), int)
-        own[: round(self.inbred * panel.samples), 1:] = 0
-        sources = (own.cumsum().reshape(own.shape) - 1) % min(haplotypes, PANEL_HAPLOTYPES)
-        if relatives := min(round(self.related * panel.samples), panel.samples // 2):
+        own = np.ones((subsample.samples, subsample.ploidy), int)
+        own[: round(self.inbred * subsample.samples), 1:] = 0
+        sources = (own.cumsum().reshape(own.shape) - 1) % min(haplotypes, SUBSAMPLE_HAPLOTYPES)
+        if relatives := min(round(self.related * subsample.samples), subsample.samples // 2):
             sources[-relatives:, 0] = sources[:relatives, -1]
         chances = np.array([self.missed, self.miscalled, self.dropped, self.switched, 0.5], np.float32)
-        bits = rng.random((len(chances), 8 * (_STRIP + 2 * PANEL_SAMPLES)), np.float32) < chances[:, None]
-        return Genotyper(panel, rng.permutation(sources), np.packbits(bits, axis=1))
+        bits = rng.random((len(chances), 8 * (_STRIP + 2 * SUBSAMPLE_SAMPLES)), np.float32) < chances[:, None]
+        return Genotyper(subsample, rng.permutation(sources), np.packbits(bits, axis=1))
 
 
-def panel_samples(haplotypes: int, ploidy: int, inbred: float) -> int:
+def subsample_samples(haplotypes: int, ploidy: int, inbred: float) -> int:
     """How many samples of this `ploidy` can be made of so many independent `haplotypes`."""
     each = ploidy - inbred * (ploidy - 1)
-    return min(int(min(haplotypes, PANEL_HAPLOTYPES) / each), PANEL_SAMPLES)
+    return min(int(min(haplotypes, SUBSAMPLE_HAPLOTYPES) / each), SUBSAMPLE_SAMPLES)
 
 
 @kernel
 def genotype(carriers: np.ndarray, genotyper: Genotyper, rng: Generator) -> np.ndarray:
     """The alleles, as `core.sharing` describes them, of whole steps of (snps, 2) bits of `carriers`."""
-    panel, sources, strips = genotyper
-    alleles = np.zeros((len(carriers) // STEP_SNPS, 3, PANEL_SAMPLES), np.uint8)
-    words, swapped = np.empty(PANEL_HAPLOTYPES // 8, np.int64), np.zeros(panel.samples, np.bool_)
-    haplotypes, ordered = words.view(np.uint8), panel.phased and panel.ploidy == 2
+    subsample, sources, strips = genotyper
+    alleles = np.zeros((len(carriers) // STEP_SNPS, 3, SUBSAMPLE_SAMPLES), np.uint8)
+    words, swapped = np.empty(SUBSAMPLE_HAPLOTYPES // 8, np.int64), np.zeros(subsample.samples, np.bool_)
+    haplotypes, ordered = words.view(np.uint8), subsample.phased and subsample.ploidy == 2
     for step in range(len(alleles)):
         for word in range(len(words)):
             spread = 0
@@ -68,12 +76,12 @@ def genotype(carriers: np.ndarray, genotyper: Genotyper, rng: Generator) -> np.n
                 spread |= _SPREAD[carriers[step * STEP_SNPS + snp, word // 8] >> 8 * (word % 8) & 255] << snp
             words[word] = spread
         faults = strips[:, int(rng.random() * _STRIP) :]
-        for sample in range(panel.samples):
+        for sample in range(subsample.samples):
             first = integer(haplotypes[sources[sample, 0]] ^ faults[_MISCALLED, sample])
             second = first
-            for copy in range(1, panel.ploidy):
+            for copy in range(1, subsample.ploidy):
                 allele = integer(haplotypes[sources[sample, copy]])
-                allele ^= integer(faults[_MISCALLED, PANEL_SAMPLES + sample]) * (copy == 1)
+                allele ^= integer(faults[_MISCALLED, SUBSAMPLE_SAMPLES + sample]) * (copy == 1)
                 first, second = (first, allele) if ordered else (first & allele, second | allele)
             dropped, coin = (first ^ second) & faults[_DROPPED, sample], faults[_COIN, sample]
             first, second = first & ~dropped | coin & dropped, second & ~dropped | coin & dropped

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from armscan.core.sharing import CALLED, FIRST, SECOND, Panel
-from armscan.simulation.panel import CallFaults, panel_samples
+from armscan.core.sharing import CALLED, FIRST, SECOND, Subsample
+from armscan.simulation.subsample import CallFaults, subsample_samples
 from armscan.store.reading import Store
 from armscan.sweeps.fit.observed import Counted, SampleSummary
 
@@ -16,14 +16,14 @@ PHASED_SHARE = 0.9
 _SURVEYED_SNPS = 16_384
 
 
-def add_panel(
+def add_subsample(
     store: Store,
     summary: SampleSummary,
     counted: Sequence[Counted],
     samples: Sequence[int],
     ploidy: np.ndarray,
 ) -> SampleSummary:
-    """`summary` with a panel of `samples`, which are of this `ploidy` and have been `counted`."""
+    """`summary` with a subsample from `samples`, which have this `ploidy` and were `counted`."""
     uncertain = store.uses_likelihoods or bool(set(samples) & set(store.traits.one_read))
     ploidy = np.where(np.isin(samples, store.traits.one_read), 2, ploidy)
     usual = int(np.bincount(ploidy, ploidy).argmax())
@@ -32,7 +32,7 @@ def add_panel(
     eligible = sorted(
         np.array(samples)[ploidy == usual].tolist(), key=lambda s: zlib.crc32(store.samples[s].encode())
     )
-    chosen = tuple(eligible[: panel_samples(summary.sampling.haplotypes, usual, inbred)])
+    chosen = tuple(eligible[: subsample_samples(summary.sampling.haplotypes, usual, inbred)])
 
     def surveyed(phased: bool) -> np.ndarray:
         """(3, snps, samples) bits."""
@@ -60,5 +60,5 @@ def add_panel(
         called, alt = 2 * bits[CALLED].sum(1), bits[FIRST].sum(1) + bits[SECOND].sum(1)
         expected = (1 - inbred) * np.sum(alt * (called - alt) / np.maximum(called - 1, 1))
         faults = replace(faults, dropped=round(float(np.clip(1 - heterozygous / max(expected, 1), 0, 1)), 2))
-    sampling = replace(summary.sampling, panel=Panel(len(chosen), usual, phased))
-    return replace(summary, sampling=sampling, damage=replace(summary.damage, calls=faults), panel=chosen)
+    sampling = replace(summary.sampling, subsample=Subsample(len(chosen), usual, phased))
+    return replace(summary, sampling=sampling, damage=replace(summary.damage, calls=faults), subsample=chosen)

@@ -1,4 +1,4 @@
-"""A panel's alleles from the store, against the alleles that were written."""
+"""A subsample's alleles from the store, against the alleles that were written."""
 
 import numpy as np
 import pytest
@@ -7,14 +7,14 @@ from support.genotypes import calls_text, random_alleles, write_fields
 
 from armscan.store.building.ingest import ingest
 
-PANEL = [69, 3, 64, 0, 17]
+SUBSAMPLE = [69, 3, 64, 0, 17]
 
 
 def read(store, rows, phased):
-    alleles = np.concatenate(list(store.alleles(store.arms[0], rows, PANEL, phased)))
+    alleles = np.concatenate(list(store.alleles(store.arms[0], rows, SUBSAMPLE, phased)))
     bits = np.unpackbits(alleles, axis=0, bitorder="little").astype(bool)
-    assert not bits[len(rows) :].any() and not bits[:, :, len(PANEL) :].any()
-    return bits[: len(rows), :, : len(PANEL)].transpose(1, 0, 2)
+    assert not bits[len(rows) :].any() and not bits[:, :, len(SUBSAMPLE) :].any()
+    return bits[: len(rows), :, : len(SUBSAMPLE)].transpose(1, 0, 2)
 
 
 @pytest.mark.parametrize("use_phase", [False, True])
@@ -25,7 +25,7 @@ def test_a_heterozygote_without_phase_is_uncalled_only_where_phase_is_used(use_p
     text = np.where(phased, calls_text(alleles, "|"), calls_text(alleles)).tolist()
     store = ingest(write_fields(tmp_path / "c.vcf", {"GT": text}), tmp_path / "store")
     rows = np.flatnonzero(rng.random(300) < 0.6)
-    chosen, phased = alleles[rows][:, PANEL], phased[rows][:, PANEL]
+    chosen, phased = alleles[rows][:, SUBSAMPLE], phased[rows][:, SUBSAMPLE]
     called = (chosen >= 0).all(2) & (phased | (chosen[..., 0] == chosen[..., 1]) | (not use_phase))
     first, second = (chosen if use_phase else np.sort(chosen)).transpose(2, 0, 1) == 1
     assert np.array_equal(read(store, rows, use_phase), [first & called, second & called, called])
@@ -35,6 +35,6 @@ def test_a_heterozygote_without_phase_is_uncalled_only_where_phase_is_used(use_p
 def test_any_ploidy_gives_whether_all_and_whether_any_alleles_are_alt(ploidy, tmp_path):
     alleles = (np.random.default_rng(1).random((100, 70 * ploidy)) < 0.5).astype(int)
     store = make_store(tmp_path, {"1": (np.arange(1, 101), alleles)}, 70)
-    chosen = alleles.reshape(100, 70, ploidy)[:, PANEL] == 1
+    chosen = alleles.reshape(100, 70, ploidy)[:, SUBSAMPLE] == 1
     first, second, called = read(store, np.arange(100), ploidy == 1)
     assert np.array_equal([first, second], [chosen.all(2), chosen.any(2)]) and called.all()

@@ -1,19 +1,19 @@
-"""Rows of the store as the alleles of a panel of samples, which `core.sharing` describes."""
+"""Rows of the store as the alleles of a subsample, which `core.sharing` describes."""
 
 import numpy as np
 
 from armscan.core.kernels import bare_kernel, integer
-from armscan.core.sharing import CALLED, FIRST, PANEL_SAMPLES, SECOND, STEP_SNPS
+from armscan.core.sharing import CALLED, FIRST, SECOND, STEP_SNPS, SUBSAMPLE_SAMPLES
 from armscan.store.calls import alleles_called, alt_copies
 from armscan.store.packing import PHASE_SETS, PHASED, code_buffer, phase_start, unpack_row
 from armscan.store.phase import ALT_FIRST, REF_FIRST, UNPHASED
 
 
-def panel_alleles(
+def subsample_alleles(
     rows: tuple[np.ndarray, np.ndarray, np.ndarray], samples: int, chosen: np.ndarray, phased: bool
 ) -> np.ndarray:
     """With `phased`, a heterozygote counts as called only if it is phased along its whole contig."""
-    alleles = np.zeros((-(-len(rows[1]) // STEP_SNPS), 3, PANEL_SAMPLES), np.uint8)
+    alleles = np.zeros((-(-len(rows[1]) // STEP_SNPS), 3, SUBSAMPLE_SAMPLES), np.uint8)
     _fill(*rows, samples, chosen, phased, code_buffer(samples), alleles)
     return alleles
 
