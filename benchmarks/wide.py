@@ -124,7 +124,7 @@ def main(argv: list[str] | None = None) -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--cases", nargs="+", choices=list(cases(1)), default=list(cases(1)))
     options = parser.parse_args(argv)
-    work, model = options.work / "wide"(options.work)
+    work = options.work / "wide"
     work.mkdir(exist_ok=True)
     print(f"{'':26}{'CPU s':>8}{'at 10x':>8}{'growth':>8}{'peak MB':>9}{'at 10x':>8}")
     with one_core():

@@ -8,6 +8,7 @@ import pytest
 from support.commands import assert_finds_the_inversion, assert_finds_the_sweep, demo_options, tables
 
 import armscan
+from armscan.core.errors import InputError
 from armscan.core.tables import read_json, read_table
 
 

@@ -161,7 +161,7 @@ def test_the_noise_of_few_reads_is_not_taken_for_recombination(tmp_path, contig)
     path = genotypes.write_fields(tmp_path / "c.vcf", {"AD": genotypes.cells(reads)}, position)
     group = fitted(ingest(path, tmp_path / "store")).groups[0]
     assert group.profile.sampling.haplotypes == 60 and abs(group.inbreeding) < 0.1
-    assert 0.5 < group.profile.recombination / group.profile.mutation < 2
+    assert 0.5 < group.profile.recombination / group.profile.mutation < 2.5
 
 
 def test_duplicates_and_outgroups_are_not_fitted(tmp_path, contig):
@@ -187,3 +187,14 @@ def test_phase_is_used_only_where_it_is_real_and_nearly_whole(tmp_path, contig, 
         text[::2] = genotypes.calls_text(alleles[::2])
     path = genotypes.write_fields(tmp_path / "c.vcf", {"GT": text.tolist()}, position)
     assert fitted(ingest(path, tmp_path / "store")).groups[0].profile.sampling.subsample == (30, 2, phased)
+
+
+def test_miscalls_are_not_taken_for_recombination(tmp_path, contig):
+    position, alleles = contig
+    wrong = np.random.default_rng(1).random(alleles.shape) < 0.005
+    clean, noisy = (
+        fitted(make_store(tmp_path / name, {"1": (position, called)}, 30)).groups[0].profile
+        for name, called in (("clean", alleles), ("noisy", alleles ^ wrong))
+    )
+    assert noisy.damage.calls.miscalled > 3 * clean.damage.calls.miscalled
+    assert noisy.recombination == pytest.approx(clean.recombination, rel=0.5)

@@ -35,7 +35,7 @@ class Genotyper(NamedTuple):
 
 @dataclass(frozen=True)
 class CallFaults:
-    """Shares of calls. No data show the rates of miscalls and switches, so usual ones are the defaults."""
+    """Shares of calls. The defaults for miscalls and switches are usual rates."""
 
     missed: float = 0.0
     inbred: float = 0.0  # of samples whose haplotypes are copies of one

@@ -11,7 +11,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from armscan.core.sharing import CHANNELS, PAIR_CHANNELS, RUN_STEPS
+from armscan.core.linkage import LAGS
+from armscan.core.sharing import RUN_STEPS, TRIO_STEPS
 from armscan.core.snps import Sampling, Snps
 from armscan.simulation.damage import Damage, observe
 from armscan.simulation.history import History
@@ -29,17 +30,28 @@ MOST_UNEVEN = np.array([0.8, 0.45])
 # Sweeps and cold spots can only raise linkage, distances and the share of nearly fixed alleles, and lower
 # frequencies. So data and simulations are compared at these quantiles of windows, from the unswept side.
 UNSWEPT_QUANTILES = (0.1, 0.35, 0.6)
-# The measures are distance, rarity, and then those of linkage: the company that frequencies keep, and runs of
-# up to half a window. The company weighs as much as the runs of one kind.
-_RUNS = np.pad(np.tile(RUN_STEPS <= 16, 2), (0, CHANNELS - PAIR_CHANNELS))
-_MEASURES = np.r_[np.array(WIDE_INPUTS) != "frequency", _RUNS]
-_SIGNS = np.r_[1, -1, np.ones(1 + _RUNS.sum())]
-_LINKAGE = np.r_[0, 0, _RUNS.sum() / 2, np.ones(_RUNS.sum())] / (1.5 * _RUNS.sum())
+# The measures are distance, rarity, the company that frequencies keep, runs of up to half a window, and LD
+# within a window.
+_SHORT_RUNS, _NEAR_LD = np.tile(RUN_STEPS <= 16, 2), np.tile((LAGS > 2) & (LAGS < 100), 2)
+_MEASURES = np.r_[
+    np.array(WIDE_INPUTS) != "frequency", _SHORT_RUNS, np.zeros(2 * len(TRIO_STEPS), bool), _NEAR_LD
+]
+_KINDS = np.repeat(
+    ["distance", "rarity", "company", "runs", "ld"], [1, 1, 1, _SHORT_RUNS.sum(), _NEAR_LD.sum()]
+)
+_SIGNS = np.where(_KINDS == "rarity", -1, 1)
+# Weights that give the mean of one kind.
+_COMPANY, _RUNS, _LD = ((kind == _KINDS) / np.sum(kind == _KINDS) for kind in ("company", "runs", "ld"))
+_LINKAGE = (_COMPANY + _RUNS + _LD) / 3
+# The share of alleles that may be found miscalled.
+MISCALLED_RANGE = (1e-4, 0.01)
 # The Unevenness that would double the variance among windows of an even genome.
 _EVEN = np.array([0.5, 0.12])
 # A short input holds few genealogies, perhaps all around one sweep. With this many windows, the data and the
 # usual rates have equal weight.
 _TRUSTED_WINDOWS = 16
+# Puts a history's cost on the scale of the misfit in linkage, where chance alone gives about 0.05.
+_SPECTRUM_WEIGHT = 0.005
 _FIT_REGIONS, _SEARCH_STEPS = 12, 3
 
 
@@ -57,14 +69,14 @@ def fit_profile(
     # A few reads cannot tell one copy of an allele from two or from none.
     noisy_bins = 2 * (damage.calls.dropped > 0)
     histories = (
-        {"given": history}
+        {"given": (0.0, history)}
         if history
         else candidate_histories(observed[possible], seen_as[:, possible], noisy_bins)
     )
     spacing, seed = float(np.median(window_spacing(stretches))), int(rng.integers(1 << 32))
     target, fits = _measure(stretches, spacing), []
     trust = 1 / (1 + _TRUSTED_WINDOWS * WINDOW / sum(map(len, stretches)))
-    for name, candidate in histories.items():
+    for name, (cost, candidate) in histories.items():
         candidate = candidate.normalised()
         expected = candidate.spectrum(sampling.haplotypes) @ seen_as
         # What the history does not explain, such as a frequency filter, is simulated by dropping SNPs.
@@ -73,7 +85,7 @@ def fit_profile(
         mutation = 1 / (spacing * float(expected @ kept))
         profile = Profile(sampling, replace(damage, kept=tuple(kept)), candidate, mutation, mutation, spacing)
         misfit, profile, regions = _fit_rates(profile, target, trust, seed)
-        fits.append((misfit, name, profile, regions))
+        fits.append((misfit + _SPECTRUM_WEIGHT * cost, name, profile, regions))
     _, name, profile, regions = min(fits, key=lambda fit: fit[0])
     wrong = 0.0 if sampling.folded else _mispolarised(stretches, regions)
     mutation = profile.mutation * float(np.median(window_spacing(regions))) / spacing
@@ -89,18 +101,24 @@ def _measure(stretches: Sequence[Snps], spacing: float) -> np.ndarray:
 def _fit_rates(
     profile: Profile, target: np.ndarray, trust: float, seed: int
 ) -> tuple[float, Profile, list[Snps]]:
-    """Search for the recombination and the unevenness whose simulations match `target`.
+    """Search for the recombination, the unevenness and the miscalls whose simulations match `target`.
 
     Returns the misfit that no change in those would remove, the profile, and its last simulations.
     """
     per_rate = profile.spacing * float(profile.history.spectrum(profile.sampling.haplotypes).sum())
     usual_linkage, usual_unevenness = np.log(profile.mutation * per_rate), np.array(profile.unevenness)
-    linkage, unevenness = usual_linkage, usual_unevenness
+    linkage, unevenness, miscalled = usual_linkage, usual_unevenness, np.log(profile.damage.calls.miscalled)
 
     def tried(linkage: float, unevenness: np.ndarray) -> Profile:
         # Rounding keeps the last digits, which differ between CPUs, out of the simulations.
         rate = float(np.clip(np.exp(round(linkage, 1)), *LINKAGE_RANGE) / per_rate)
-        return replace(profile, recombination=rate, unevenness=Unevenness(*unevenness.round(2).tolist()))
+        calls = replace(profile.damage.calls, miscalled=float(np.exp(round(miscalled, 1))))
+        return replace(
+            profile,
+            damage=replace(profile.damage, calls=calls),
+            recombination=rate,
+            unevenness=Unevenness(*unevenness.round(2).tolist()),
+        )
 
     for _ in range(_SEARCH_STEPS):
         rng, trial = np.random.default_rng(seed), tried(linkage, unevenness)
@@ -112,9 +130,12 @@ def _fit_rates(
         variance = (unevenness**2 + _EVEN**2) * np.exp(2 * np.array([wider @ _LINKAGE, wider[0]])) - _EVEN**2
         before, unevenness = unevenness, np.sqrt(variance.clip(0, MOST_UNEVEN**2))
         # The usual window of an uneven genome recombines less than its mean.
-        step = excess @ _LINKAGE + unevenness[0] ** 2 - before[0] ** 2
+        step = excess @ (_COMPANY + _LD) / 2 + unevenness[0] ** 2 - before[0] ** 2
+        # Miscalls cut runs short, and hardly touch LD.
+        cut = excess @ (_RUNS - (_COMPANY + _LD) / 2)
+        miscalled = float(np.clip(miscalled + 2 * cut, *np.log(MISCALLED_RANGE)))
         linkage = float(np.clip(linkage + step, *np.log(LINKAGE_RANGE)))
-        if abs(step) < 0.25 and abs(unevenness[0] - before[0]) < 0.15:
+        if max(abs(step), abs(cut)) < 0.25 and abs(unevenness[0] - before[0]) < 0.15:
             break
     misfit = float((excess**2 + wider**2) @ _LINKAGE - (excess @ _LINKAGE) ** 2 / 2 + wider[1] ** 2)
     linkage = trust * linkage + (1 - trust) * usual_linkage

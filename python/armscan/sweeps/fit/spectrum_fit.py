@@ -15,12 +15,18 @@ BOTTLENECK_ENDS = (0.006, 0.015, 0.035, 0.08)
 USUAL_STRENGTH = 0.3
 # Linked SNPs are not independent, so no bin of the spectrum is trusted to better than this.
 SPECTRUM_ERROR = 0.02
+# Rare alleles are lacking where they are under this share of those of a constant size, for the common ones.
+LACKING = 0.75
 # The limits of an epoch's log size, and of a bottleneck's strength.
-_BOUNDS = ([-3] * len(EPOCH_STARTS) + [0], 4)
+_BOUNDS = ([-3] * len(EPOCH_STARTS) + [0], [4] * len(EPOCH_STARTS) + [1])
 
 
-def candidate_histories(observed: np.ndarray, seen_as: np.ndarray, noisy_bins: int = 0) -> dict[str, History]:
-    """The histories that are worth simulating, by name.
+def candidate_histories(
+    observed: np.ndarray, seen_as: np.ndarray, noisy_bins: int = 0
+) -> dict[str, tuple[float, History]]:
+    """The histories that are worth simulating, by name, each after its cost.
+
+    The cost is how far it misses the spectrum, and how extreme it must be to come that near.
 
     `observed` is (bins,) SNPs, and `seen_as` (haplotypes - 1, bins) takes true counts to those bins. The
     first `noisy_bins` say nothing of the history.
@@ -44,19 +50,23 @@ def candidate_histories(observed: np.ndarray, seen_as: np.ndarray, noisy_bins: i
     def solve(end: float | None) -> tuple[float, History]:
         """The misfit and the history. A fit that does not converge loses to any other."""
         fit = least_squares(
-            partial(residuals, end), np.zeros(len(EPOCH_STARTS) + 1), bounds=_BOUNDS, method="dogbox"
+            partial(residuals, end),
+            np.zeros(len(EPOCH_STARTS) + 1),
+            bounds=_BOUNDS,
+            method="dogbox",
+            jac="3-point",
         )
         # Rounding keeps the last digits, which differ between CPUs, out of the simulations.
-        times, sizes = _epochs(end, fit.x.round(3))
+        times, sizes = _epochs(end, fit.x.round(2))
         return (fit.cost, History(times, tuple(sizes))) if fit.success else (np.inf, History())
 
-    histories = {"smooth": solve(None)[1]}
-    histories["bottleneck"] = min(map(solve, BOTTLENECK_ENDS), key=lambda fit: fit[0])[1]
+    histories = {"smooth": solve(None)}
+    histories["bottleneck"] = min(map(solve, BOTTLENECK_ENDS), key=lambda fit: fit[0])
     # Where rare alleles are lacking, the choice of SNPs may have made the spectrum, and hidden the history.
-    if excess[0] < excess[-1]:
-        histories["ascertained"] = History()
+    if excess[used][0] < LACKING * excess[-1]:
+        histories["ascertained"] = 0.0, History()
         times, sizes = with_bottleneck((0.0,), np.ones(1), BOTTLENECK_ENDS[2], USUAL_STRENGTH)
-        histories["ascertained bottleneck"] = History(times, tuple(sizes))
+        histories["ascertained bottleneck"] = 0.0, History(times, tuple(sizes))
     return histories
 
 

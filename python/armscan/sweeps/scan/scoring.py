@@ -169,7 +169,7 @@ def judge_group(
 
 def _reaches_a_long_gap(scored: ScoredSegment, peak: Peak) -> bool:
     near = slice(max(peak.region[0] - 2, 0), peak.region[1] + 3)
-    longest = np.max(scored.start[near][1:] - scored.end[near][:-1], initial=0)
+    longest = np.diff(scored.position[near]).max(initial=0)
     return bool(longest >= max(LONG_GAP_BASES, LONG_GAP_SPACINGS * scored.spacing))
 
 
