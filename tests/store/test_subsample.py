@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.cohorts import make_store
-from support.genotypes import calls_text, random_alleles, write_fields
+from support.genotypes import calls_text, cells, draw_reads, random_alleles, write_fields
 
 from armscan.store.building.ingest import ingest
 
@@ -38,3 +38,12 @@ def test_any_ploidy_gives_whether_all_and_whether_any_alleles_are_alt(ploidy, tm
     chosen = alleles.reshape(100, 70, ploidy)[:, SUBSAMPLE] == 1
     first, second, called = read(store, np.arange(100), ploidy == 1)
     assert np.array_equal([first, second], [chosen.all(2), chosen.any(2)]) and called.all()
+
+
+def test_few_reads_give_the_genotype_that_they_show(tmp_path):
+    rng = np.random.default_rng(1)
+    reads = draw_reads(rng, random_alleles(rng, 300, 70), 1.0).clip(max=2)
+    reads[:, 1], reads[:, 2] = (9, 0), (0, 9)
+    store = ingest(write_fields(tmp_path / "c.vcf", {"AD": cells(reads)}), tmp_path / "store")
+    ref, alt = (reads[:, SUBSAMPLE] > 0).transpose(2, 0, 1)
+    assert np.array_equal(read(store, np.arange(300), False), [alt & ~ref, alt, ref | alt])

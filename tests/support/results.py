@@ -9,21 +9,9 @@ from armscan.core.tables import write_json, write_table
 from armscan.inversions.stage import call_inversions
 from armscan.store.building.ingest import ingest
 from armscan.store.reading import Store
+from armscan.sweeps.scan.results import COLUMNS
 
 SCRIPT, CONTIG, FORMULA = "<script>alert(1)</script>", "a/b;c", "=1+1"
-REGION_COLUMNS = (
-    "population",
-    "chrom",
-    "start",
-    "end",
-    "peak",
-    "score",
-    "p_value",
-    "q_value",
-    "inversion",
-    "kind",
-    "carriers",
-)
 GENES = f"""##gff-version 3
 {CONTIG}\t.\tgene\t10000\t45000\t.\t+\t.\tID=g1;Name=far
 {CONTIG}\t.\tgene\t58000\t62000\t.\t-\t.\tID=g2;Name=%3C/template%3E%3Cimg src=x%3E
@@ -38,7 +26,7 @@ def write_scan(folder, store, population, regions, chroms=(CONTIG, "chr10"), poi
     folder.mkdir()
     rng, start = np.random.default_rng(1), np.tile(step * np.arange(1, points + 1), len(chroms))
     write_table(
-        folder / "regions.tsv", REGION_COLUMNS, [(population, *region, "partial", 0.62) for region in regions]
+        folder / "regions.tsv", COLUMNS, [(population, *region, "partial", 0.62) for region in regions]
     )
     (folder / "model.onnx").write_bytes(population.encode())
     np.savez(

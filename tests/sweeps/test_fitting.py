@@ -161,7 +161,7 @@ def test_the_noise_of_few_reads_is_not_taken_for_recombination(tmp_path, contig)
     path = genotypes.write_fields(tmp_path / "c.vcf", {"AD": genotypes.cells(reads)}, position)
     group = fitted(ingest(path, tmp_path / "store")).groups[0]
     assert group.profile.sampling.haplotypes == 60 and abs(group.inbreeding) < 0.1
-    assert 0.5 < group.profile.recombination / group.profile.mutation < 2.5
+    assert 0.5 < group.profile.recombination / group.profile.mutation < 2
 
 
 def test_duplicates_and_outgroups_are_not_fitted(tmp_path, contig):
@@ -197,4 +197,4 @@ def test_miscalls_are_not_taken_for_recombination(tmp_path, contig):
         for name, called in (("clean", alleles), ("noisy", alleles ^ wrong))
     )
     assert noisy.damage.calls.miscalled > 3 * clean.damage.calls.miscalled
-    assert noisy.recombination == pytest.approx(clean.recombination, rel=0.5)
+    assert noisy.recombination == pytest.approx(THETA, rel=0.5)

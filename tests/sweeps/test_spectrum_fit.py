@@ -12,7 +12,7 @@ SEEN_AS = np.eye(len(SAMPLING.bin_edges))[SAMPLING.bins(np.minimum(COUNTS, 120 -
 
 def refitted(history, seen_as=SEEN_AS):
     histories = candidate_histories(50_000 * history.spectrum(120) @ seen_as, SEEN_AS)
-    return {name: found.normalised() for name, (_, found) in histories.items()}
+    return {name: found.normalised() for name, found in histories.items()}
 
 
 @pytest.mark.parametrize("seed", range(5))

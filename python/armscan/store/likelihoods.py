@@ -9,7 +9,7 @@ of two.
 import numpy as np
 
 from armscan.core.kernels import bare_kernel, integer, summing_kernel
-from armscan.store.calls import MISSING, expected_call
+from armscan.store.calls import MISSING, call_of, expected_call
 from armscan.store.packing import LIKELIHOODS, POSTERIOR, call_words, likelihood_words
 
 _ONE_BITS, _STEP_BITS, _SMALLEST = 0x3F800000, 19, 255
@@ -54,6 +54,19 @@ def pack_likelihoods(values: np.ndarray, frequency: float, words: np.ndarray, at
     for value in range(len(bits)):
         steps[value] = min((_ONE_BITS + (1 << _STEP_BITS - 1) - bits[value]) >> _STEP_BITS, _SMALLEST)
     return end
+
+
+@bare_kernel
+def call_by_reads(words: np.ndarray, at: int, samples: int, chosen: np.ndarray, codes: np.ndarray) -> None:
+    """Set the `chosen` samples' `codes` to the genotypes that their likelihoods at `words[at]` favour.
+
+    Callers differ in the prior that they add, and this has none.
+    """
+    steps = words[at + 1 : at + likelihood_words(samples)].view(np.uint8)
+    for sample in chosen:
+        none, one, two = steps[sample], steps[samples + sample], steps[2 * samples + sample]
+        alt = 1 if one <= min(none, two) else 0 if none < two else 2
+        codes[sample] = MISSING if none == one == two else call_of(alt, 2)
 
 
 @bare_kernel

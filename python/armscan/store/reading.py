@@ -184,9 +184,11 @@ class Store:
         chosen, size = np.array(samples), max(1, _BLOCK_CALLS // len(self.samples) // STEP_SNPS) * STEP_SNPS
         for wanted in (rows[first : first + size] for first in range(0, len(rows), size)):
             sites = self._sites(arm, wanted[0], wanted[-1] + 1).take(wanted - wanted[0])
-            length_of = packing.phase_sets_start if phased else packing.call_words
-            words = self._words(sites, length_of(sites["layout"].astype(int), len(self.samples)))
-            yield subsample_alleles(words, len(self.samples), chosen, phased)
+            lengths = (
+                packing.phase_sets_start(sites["layout"].astype(int), len(self.samples)) if phased else None
+            )
+            words = self._words(sites, lengths)
+            yield subsample_alleles(words, len(self.samples), chosen, phased, self.uses_likelihoods)
 
     def blocks(self, arm: Arm, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
         """Yield (first row, calls), a few megabytes at a time."""

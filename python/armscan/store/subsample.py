@@ -5,16 +5,33 @@ import numpy as np
 from armscan.core.kernels import bare_kernel, integer
 from armscan.core.sharing import CALLED, FIRST, SECOND, STEP_SNPS, SUBSAMPLE_SAMPLES
 from armscan.store.calls import alleles_called, alt_copies
-from armscan.store.packing import PHASE_SETS, PHASED, code_buffer, phase_start, unpack_row
+from armscan.store.likelihoods import call_by_reads
+from armscan.store.packing import (
+    LIKELIHOODS,
+    PHASE_SETS,
+    PHASED,
+    POSTERIOR,
+    call_words,
+    code_buffer,
+    phase_start,
+    unpack_row,
+)
 from armscan.store.phase import ALT_FIRST, REF_FIRST, UNPHASED
 
 
 def subsample_alleles(
-    rows: tuple[np.ndarray, np.ndarray, np.ndarray], samples: int, chosen: np.ndarray, phased: bool
+    rows: tuple[np.ndarray, np.ndarray, np.ndarray],
+    samples: int,
+    chosen: np.ndarray,
+    phased: bool,
+    by_reads: bool,
 ) -> np.ndarray:
-    """With `phased`, a heterozygote counts as called only if it is phased along its whole contig."""
+    """With `phased`, a heterozygote counts as called only if it is phased along its whole contig.
+
+    With `by_reads`, likelihoods take the place of the calls.
+    """
     alleles = np.zeros((-(-len(rows[1]) // STEP_SNPS), 3, SUBSAMPLE_SAMPLES), np.uint8)
-    _fill(*rows, samples, chosen, phased, code_buffer(samples), alleles)
+    _fill(*rows, samples, chosen, phased, by_reads, code_buffer(samples), alleles)
     return alleles
 
 
@@ -42,6 +59,7 @@ def _fill(
     samples: int,
     chosen: np.ndarray,
     phased: bool,
+    by_reads: bool,
     codes: np.ndarray,
     alleles: np.ndarray,
 ) -> None:
@@ -49,6 +67,8 @@ def _fill(
     for row in range(len(offsets)):
         layout, step, shift = integer(layouts[row]), alleles[row // STEP_SNPS], row % STEP_SNPS
         unpack_row(words, offsets[row], layout, samples, codes, integer(0))
+        if by_reads and layout & (LIKELIHOODS | POSTERIOR) == LIKELIHOODS:
+            call_by_reads(words, offsets[row] + call_words(layout, samples), samples, chosen, codes)
         ordered, at = (
             phased and layout & (PHASED | PHASE_SETS) == PHASED,
             offsets[row] + phase_start(layout, samples),

@@ -30,9 +30,9 @@ MOST_UNEVEN = np.array([0.8, 0.45])
 # Sweeps and cold spots can only raise linkage, distances and the share of nearly fixed alleles, and lower
 # frequencies. So data and simulations are compared at these quantiles of windows, from the unswept side.
 UNSWEPT_QUANTILES = (0.1, 0.35, 0.6)
-# The measures are distance, rarity, the company that frequencies keep, runs of up to half a window, and LD
+# The measures are distance, rarity, the company that frequencies keep, runs of up to half a window, and r
 # within a window.
-_SHORT_RUNS, _NEAR_LD = np.tile(RUN_STEPS <= 16, 2), np.tile((LAGS > 2) & (LAGS < 100), 2)
+_SHORT_RUNS, _NEAR_LD = np.tile(RUN_STEPS <= 16, 2), np.pad((LAGS > 2) & (LAGS < 100), (0, len(LAGS)))
 _MEASURES = np.r_[
     np.array(WIDE_INPUTS) != "frequency", _SHORT_RUNS, np.zeros(2 * len(TRIO_STEPS), bool), _NEAR_LD
 ]
@@ -50,8 +50,9 @@ _EVEN = np.array([0.5, 0.12])
 # A short input holds few genealogies, perhaps all around one sweep. With this many windows, the data and the
 # usual rates have equal weight.
 _TRUSTED_WINDOWS = 16
-# Puts a history's cost on the scale of the misfit in linkage, where chance alone gives about 0.05.
-_SPECTRUM_WEIGHT = 0.005
+# In most species recombination and mutation are within a few times of each other. An account that needs them
+# e times apart has this added to its misfit, of which chance alone gives about 0.05.
+_ODD_RATES = 0.015
 _FIT_REGIONS, _SEARCH_STEPS = 12, 3
 
 
@@ -69,14 +70,14 @@ def fit_profile(
     # A few reads cannot tell one copy of an allele from two or from none.
     noisy_bins = 2 * (damage.calls.dropped > 0)
     histories = (
-        {"given": (0.0, history)}
+        {"given": history}
         if history
         else candidate_histories(observed[possible], seen_as[:, possible], noisy_bins)
     )
     spacing, seed = float(np.median(window_spacing(stretches))), int(rng.integers(1 << 32))
     target, fits = _measure(stretches, spacing), []
     trust = 1 / (1 + _TRUSTED_WINDOWS * WINDOW / sum(map(len, stretches)))
-    for name, (cost, candidate) in histories.items():
+    for name, candidate in histories.items():
         candidate = candidate.normalised()
         expected = candidate.spectrum(sampling.haplotypes) @ seen_as
         # What the history does not explain, such as a frequency filter, is simulated by dropping SNPs.
@@ -85,7 +86,14 @@ def fit_profile(
         mutation = 1 / (spacing * float(expected @ kept))
         profile = Profile(sampling, replace(damage, kept=tuple(kept)), candidate, mutation, mutation, spacing)
         misfit, profile, regions = _fit_rates(profile, target, trust, seed)
-        fits.append((misfit + _SPECTRUM_WEIGHT * cost, name, profile, regions))
+        fits.append(
+            (
+                misfit + _ODD_RATES * np.log(profile.recombination / profile.mutation) ** 2,
+                name,
+                profile,
+                regions,
+            )
+        )
     _, name, profile, regions = min(fits, key=lambda fit: fit[0])
     wrong = 0.0 if sampling.folded else _mispolarised(stretches, regions)
     mutation = profile.mutation * float(np.median(window_spacing(regions))) / spacing
@@ -133,7 +141,7 @@ def _fit_rates(
         step = excess @ (_COMPANY + _LD) / 2 + unevenness[0] ** 2 - before[0] ** 2
         # Miscalls cut runs short, and hardly touch LD.
         cut = excess @ (_RUNS - (_COMPANY + _LD) / 2)
-        miscalled = float(np.clip(miscalled + 2 * cut, *np.log(MISCALLED_RANGE)))
+        miscalled = float(np.clip(miscalled + 4 * cut, *np.log(MISCALLED_RANGE)))
         linkage = float(np.clip(linkage + step, *np.log(LINKAGE_RANGE)))
         if max(abs(step), abs(cut)) < 0.25 and abs(unevenness[0] - before[0]) < 0.15:
             break

@@ -21,12 +21,8 @@ LACKING = 0.75
 _BOUNDS = ([-3] * len(EPOCH_STARTS) + [0], [4] * len(EPOCH_STARTS) + [1])
 
 
-def candidate_histories(
-    observed: np.ndarray, seen_as: np.ndarray, noisy_bins: int = 0
-) -> dict[str, tuple[float, History]]:
-    """The histories that are worth simulating, by name, each after its cost.
-
-    The cost is how far it misses the spectrum, and how extreme it must be to come that near.
+def candidate_histories(observed: np.ndarray, seen_as: np.ndarray, noisy_bins: int = 0) -> dict[str, History]:
+    """The histories that are worth simulating, by name.
 
     `observed` is (bins,) SNPs, and `seen_as` (haplotypes - 1, bins) takes true counts to those bins. The
     first `noisy_bins` say nothing of the history.
@@ -60,13 +56,13 @@ def candidate_histories(
         times, sizes = _epochs(end, fit.x.round(2))
         return (fit.cost, History(times, tuple(sizes))) if fit.success else (np.inf, History())
 
-    histories = {"smooth": solve(None)}
-    histories["bottleneck"] = min(map(solve, BOTTLENECK_ENDS), key=lambda fit: fit[0])
+    histories = {"smooth": solve(None)[1]}
+    histories["bottleneck"] = min(map(solve, BOTTLENECK_ENDS), key=lambda fit: fit[0])[1]
     # Where rare alleles are lacking, the choice of SNPs may have made the spectrum, and hidden the history.
     if excess[used][0] < LACKING * excess[-1]:
-        histories["ascertained"] = 0.0, History()
+        histories["ascertained"] = History()
         times, sizes = with_bottleneck((0.0,), np.ones(1), BOTTLENECK_ENDS[2], USUAL_STRENGTH)
-        histories["ascertained bottleneck"] = 0.0, History(times, tuple(sizes))
+        histories["ascertained bottleneck"] = History(times, tuple(sizes))
     return histories
 
 
