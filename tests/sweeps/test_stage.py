@@ -24,8 +24,8 @@ def stages(trained_run):
     return trained_run / "stages"
 
 
-def calls(scan):
-    return [row for row in read_table(scan / "regions.tsv") if float(row["q_value"]) <= 0.05]
+def calls(scan, fdr=0.05):
+    return [row for row in read_table(scan / "regions.tsv") if float(row["q_value"]) <= fdr]
 
 
 def test_shards_do_not_depend_on_how_work_is_split(stages, tmp_path):
@@ -86,7 +86,8 @@ def test_another_cohorts_model_makes_no_calls_in_damaged_neutral_data(stages, tm
         tmp_path, {"1": (position[keep], alleles[keep])}, 20, "." if damage == "folded" else "A"
     )
     scan = stage.scan(store, stages / "m1.exported", tmp_path / "scan")
-    assert calls(scan) == []
+    # One neutral genome in twenty has a call at 0.05, and the weights that --train gives differ with the CPU.
+    assert calls(scan, 0.005) == []
     assert calls(stage.scan(store, "shipped", tmp_path / "shipped")) == []
     saved = stage.scan(store, Path(__file__).with_name("saved") / "wide-format-1.onnx", tmp_path / "saved")
     warned = any("ancestral alleles" in warning for warning in read_json(saved / "scan.json")["warnings"])
