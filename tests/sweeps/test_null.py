@@ -34,6 +34,14 @@ def test_the_null_follows_a_genome_up_and_down(null, shift):
     assert held.median == pytest.approx(np.median(genome), abs=0.15) and held.scale == 1
 
 
+def test_only_a_likelihood_ratio_that_suits_its_cohort_gets_a_steeper_tail():
+    maxima = np.random.default_rng(1).gumbel(-5, 2, 3000)
+    plain, steep = Null.fit(maxima), Null.fit(maxima, adapts=True)
+    assert steep.p_value(3.9) == pytest.approx(plain.p_value(3.9), rel=0.02)
+    assert steep.p_value(6.0) / steep.p_value(7.0) == pytest.approx(np.e, rel=0.01)
+    assert Null.fit(maxima + 5, adapts=True) == Null.fit(maxima + 5)
+
+
 def test_one_sweep_does_not_move_the_null_of_a_short_input(null):
     genome = np.array([9.0] * 9 + [0.0] * 4)
     assert null.held_against(genome).score(1e-4) == pytest.approx(null.score(1e-4))

@@ -70,7 +70,8 @@ def calibrate_model(
         nulls.append(
             {
                 name: Null.fit(
-                    neutral_maxima(model, *case, fitted.snps, windows, (seed, _STREAM, number), threads)
+                    neutral_maxima(model, *case, fitted.snps, windows, (seed, _STREAM, number), threads),
+                    model.architecture.haplotypes,
                 )
                 for name, case in cases.items()
             }

@@ -16,6 +16,9 @@ TEST_POINTS = TEST_SNPS // TRACK_STEP
 # The tail is fitted to this many of the highest simulated windows, and gives all smaller p-values.
 TAIL_WINDOWS = 96
 _QUANTILES = 100
+# Where a score is a true log likelihood ratio, its null tail must fall at least e-fold for each unit.
+# Simulations of many cohorts show that slope from this score on, and a gentler one below it.
+STEEP_FROM = 4.0
 # Neighbouring windows are linked, so it takes about this many to make one independent observation.
 _LINKED_WINDOWS = 2
 # One strong sweep raises the scores of this many windows, which may be most of a short input.
@@ -50,10 +53,10 @@ class Null:
     scale: float = 1.0
 
     @classmethod
-    def fit(cls, maxima: np.ndarray) -> "Null":
+    def fit(cls, maxima: np.ndarray, adapts: bool = False) -> "Null":
         """From consecutive windows.
 
-        A likelihood ratio's null tail falls at least exponentially, so that form errs on the safe side.
+        A network that `adapts` to a genome's background gives likelihood ratios.
         """
         share = min(TAIL_WINDOWS / len(maxima), 0.1)
         scores = np.quantile(maxima, 1 - np.geomspace(1, share, _QUANTILES))
@@ -63,7 +66,14 @@ class Null:
             np.count_nonzero(np.diff(high, prepend=False) & high),
         )
         tail, clustering = max(round(float(tail), 3), 1e-3), round(float(peaks / high.sum()), 2)
-        return cls(tuple(scores.round(3).tolist()), share, tail, clustering)
+        null = cls(tuple(scores.round(3).tolist()), share, tail, clustering)
+        # A network whose neutral scores are often high does not suit this cohort, and gets no credit.
+        if not adapts or tail <= 1 or scores[-1] >= STEEP_FROM:
+            return null
+        share *= float(np.exp((scores[-1] - STEEP_FROM) / tail))
+        return cls(
+            tuple(null.score(np.geomspace(1, share, _QUANTILES)).round(3).tolist()), share, 1.0, clustering
+        )
 
     def p_value(self, score: np.ndarray | float) -> np.ndarray:
         beyond = np.maximum(np.subtract(score, self.scores[-1], dtype=float), 0) / self.tail

@@ -14,7 +14,7 @@ APART_POINTS, VALLEY = 2 * TEST_POINTS, 0.3
 APART_BASES = 1_000_000
 # The flanks of a strong sweep hold lower peaks. One under SHOULDER of the sweep's height belongs to it, if at
 # least RAISED of the scores between them are above the baseline.
-SHOULDER, RAISED = 0.6, 0.75
+SHOULDER, RAISED = 0.7, 0.9
 # A region holds every point within this share of the peak's height.
 REGION_DEPTH = 0.35
 
