@@ -10,7 +10,7 @@ import torch
 from armscan.core.errors import InputError
 from armscan.core.sharing import CHANNELS
 from armscan.sweeps.network.architecture import Architecture
-from armscan.sweeps.network.background import BACKGROUND_VALUES, GenomeBackground
+from armscan.sweeps.network.background import BACKGROUND_VALUES, GenomeBackground, window_means
 from armscan.sweeps.network.devices import scanning_device
 from armscan.sweeps.network.export import dense_model
 from armscan.sweeps.network.features import COMPANY_SNPS, SnpStretch, _company, features
@@ -100,6 +100,13 @@ def test_company_equals_a_plain_count(snps):
         abs(classes[max(0, i - COMPANY_SNPS) : i + COMPANY_SNPS + 1] - own) for i, own in enumerate(classes)
     ]
     assert _company(classes) == pytest.approx([np.mean((gap == 0) + 0.5 * (gap == 1)) for gap in apart])
+
+
+def test_stretches_shorter_than_a_window_still_give_a_background():
+    short = random_stretch(64)
+    means = window_means([random_stretch(16), short], SPACING)
+    np.testing.assert_allclose(means, window_means([SnpStretch.join([short] * 4)], SPACING))
+    assert len(means) == 1
 
 
 def test_a_long_gap_looks_like_a_short_one():

@@ -45,7 +45,14 @@ class GenomeBackground:
 
 
 def window_means(stretches: Sequence[SnpStretch], spacing: float) -> np.ndarray:
-    """(windows, SUMMARISED) means. What is left over of each stretch is dropped."""
+    """(windows, SUMMARISED) means. What is left over of each stretch is dropped.
+
+    If no stretch fills a window, the longest is repeated until it does.
+    """
+    longest = max(stretches, key=len)
+    if STEP_SNPS <= len(longest) < WINDOW:
+        whole_steps = longest[: len(longest) // STEP_SNPS * STEP_SNPS]
+        stretches = [SnpStretch.join([whole_steps] * -(-WINDOW // len(whole_steps)))]
     means = [np.empty((0, SUMMARISED))]
     for stretch in stretches:
         if windows := len(stretch) // WINDOW:
@@ -62,8 +69,7 @@ def own_background(stretch: SnpStretch) -> GenomeBackground:
     spacing = max(1.0, float(distance.mean()))
     if not len(stretch.sharing):
         return GenomeBackground(spacing)
-    whole_steps = stretch[: len(stretch) // STEP_SNPS * STEP_SNPS]
-    means = window_means([SnpStretch.join([whole_steps] * -(-WINDOW // len(whole_steps)))], spacing)
+    means = window_means([stretch], spacing)
     # The rarest alleles of a simulation are single copies.
     return GenomeBackground.of(
         means, spacing, Sampling(round(1 / frequency.min()), subsample=Subsample(phased=True))
