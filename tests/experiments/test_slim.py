@@ -36,7 +36,7 @@ def test_selection_thins_variation_and_a_shard_is_reproducible(tmp_path):
     neutral, selected = (np.diff(examples.offsets)[examples.labels == label].mean() for label in (0, 1))
     assert 0 < selected < neutral
     shard = armscan.simulate_dfe(MODEL, tmp_path / "one", simulations=8, shard=0, threads=1, **SMALL)
-    assert np.array_equal(read_examples(shard).rows, examples.rows[:, : examples.offsets[2]])
+    assert np.array_equal(read_examples(shard).snps.rows, examples.snps.rows[:, : examples.offsets[2]])
 
 
 def test_a_local_map_and_annotation_reach_slim(local_files, monkeypatch):

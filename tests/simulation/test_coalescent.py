@@ -189,9 +189,12 @@ def test_haplotypes_have_msprimes_linkage_and_shared_runs(reached):
 
 @pytest.mark.parametrize("recurrence", [0.5, 2.0])
 def test_recurrent_mutation_gives_the_origins_that_ewens_formula_does(recurrence):
-    """Two haplotypes are of different origin, and so keep their diversity, with chance 4Nu / (1 + 4Nu)."""
+    """Two haplotypes are of different origin, and so keep their diversity, with chance 4Nu / (1 + 4Nu).
+
+    The sweep's trajectory is taken in steps, which overstates that chance by up to 0.05.
+    """
     epochs = build_epochs(History(), Sweep(50_000, recurrence=recurrence))
     swept, neutral = (
-        by_distance(ours(e, flat(0.0005, 0), 1500))[0].sum() for e in (epochs, build_epochs(History()))
+        by_distance(ours(e, flat(0.0005, 0), 10_000))[0].sum() for e in (epochs, build_epochs(History()))
     )
     assert swept / neutral == pytest.approx(recurrence / (1 + recurrence), abs=0.06)

@@ -10,8 +10,8 @@ from armscan.store.building.ingest import ingest
 SUBSAMPLE = [69, 3, 64, 0, 17]
 
 
-def read(store, rows, phased):
-    alleles = np.concatenate(list(store.alleles(store.arms[0], rows, SUBSAMPLE, phased)))
+def read(store, rows, phased, ploidy=2):
+    alleles = np.concatenate(list(store.alleles(store.arms[0], rows, SUBSAMPLE, ploidy, phased)))
     bits = np.unpackbits(alleles, axis=0, bitorder="little").astype(bool)
     assert not bits[len(rows) :].any() and not bits[:, :, len(SUBSAMPLE) :].any()
     return bits[: len(rows), :, : len(SUBSAMPLE)].transpose(1, 0, 2)
@@ -36,8 +36,16 @@ def test_any_ploidy_gives_whether_all_and_whether_any_alleles_are_alt(ploidy, tm
     alleles = (np.random.default_rng(1).random((100, 70 * ploidy)) < 0.5).astype(int)
     store = make_store(tmp_path, {"1": (np.arange(1, 101), alleles)}, 70)
     chosen = alleles.reshape(100, 70, ploidy)[:, SUBSAMPLE] == 1
-    first, second, called = read(store, np.arange(100), ploidy == 1)
+    first, second, called = read(store, np.arange(100), ploidy == 1, ploidy)
     assert np.array_equal([first, second], [chosen.all(2), chosen.any(2)]) and called.all()
+
+
+def test_half_a_call_is_not_taken_for_a_homozygote(tmp_path):
+    rng = np.random.default_rng(1)
+    alleles = rng.choice([-1, 0, 1], (100, 140), p=[0.1, 0.45, 0.45])
+    store = make_store(tmp_path, {"1": (np.arange(1, 101), alleles)}, 70)
+    whole = (alleles.reshape(100, 70, 2)[:, SUBSAMPLE] >= 0).all(2)
+    assert np.array_equal(read(store, np.arange(100), False)[2], whole)
 
 
 def test_few_reads_give_the_genotype_that_they_show(tmp_path):

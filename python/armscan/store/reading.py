@@ -178,7 +178,7 @@ class Store:
         return phase
 
     def alleles(
-        self, arm: Arm, rows: np.ndarray, samples: Sequence[int], phased: bool
+        self, arm: Arm, rows: np.ndarray, samples: Sequence[int], ploidy: int, phased: bool
     ) -> Iterator[np.ndarray]:
         """The alleles of a subsample, `samples`, at the arm's rising `rows`, some whole steps at a time."""
         chosen, size = np.array(samples), max(1, _BLOCK_CALLS // len(self.samples) // STEP_SNPS) * STEP_SNPS
@@ -188,7 +188,7 @@ class Store:
                 packing.phase_sets_start(sites["layout"].astype(int), len(self.samples)) if phased else None
             )
             words = self._words(sites, lengths)
-            yield subsample_alleles(words, len(self.samples), chosen, phased, self.uses_likelihoods)
+            yield subsample_alleles(words, len(self.samples), chosen, ploidy, phased, self.uses_likelihoods)
 
     def blocks(self, arm: Arm, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
         """Yield (first row, calls), a few megabytes at a time."""

@@ -23,15 +23,17 @@ def subsample_alleles(
     rows: tuple[np.ndarray, np.ndarray, np.ndarray],
     samples: int,
     chosen: np.ndarray,
+    ploidy: int,
     phased: bool,
     by_reads: bool,
 ) -> np.ndarray:
     """With `phased`, a heterozygote counts as called only if it is phased along its whole contig.
 
-    With `by_reads`, likelihoods take the place of the calls.
+    A call with fewer alleles than `ploidy`, such as ./1, is no homozygote, and counts as missing. With
+    `by_reads`, likelihoods take the place of the calls.
     """
     alleles = np.zeros((-(-len(rows[1]) // STEP_SNPS), 3, SUBSAMPLE_SAMPLES), np.uint8)
-    _fill(*rows, samples, chosen, phased, by_reads, code_buffer(samples), alleles)
+    _fill(*rows, samples, chosen, ploidy, phased, by_reads, code_buffer(samples), alleles)
     return alleles
 
 
@@ -58,6 +60,7 @@ def _fill(
     layouts: np.ndarray,
     samples: int,
     chosen: np.ndarray,
+    ploidy: int,
     phased: bool,
     by_reads: bool,
     codes: np.ndarray,
@@ -78,7 +81,7 @@ def _fill(
             if ordered:
                 word, bit = at + 2 * (sample >> 6), sample & 63
                 order = REF_FIRST * (words[word] >> bit & 1) + ALT_FIRST * (words[word + 1] >> bit & 1)
-            bits = integer(table[order, codes[sample]]) << shift
+            bits = integer(table[order, codes[sample]]) * (alleles_called(codes[sample]) >= ploidy) << shift
             step[FIRST, lane] |= bits >> 8 * FIRST
             step[SECOND, lane] |= bits >> 8 * SECOND
             step[CALLED, lane] |= bits >> 8 * CALLED

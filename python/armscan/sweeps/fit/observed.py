@@ -48,7 +48,11 @@ class Counted:
     ) -> Snps:
         """The SNPs of `rows`, with the sharing among the samples `subsample`."""
         alleles = store.alleles(
-            store.arms[self.segment.arm], self.segment.first + rows, subsample, sampling.subsample.phased
+            store.arms[self.segment.arm],
+            self.segment.first + rows,
+            subsample,
+            sampling.subsample.ploidy,
+            sampling.subsample.phased,
         )
         return replace(self.snps(sampling, rows), sharing=shared_runs(alleles, sampling.subsample))
 

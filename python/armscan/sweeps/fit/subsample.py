@@ -40,7 +40,7 @@ def add_subsample(
         for part in counted[:: max(1, most * len(counted) // _SURVEYED_SNPS)]:
             rows = part.seen_rows(summary.sampling, summary.fewest_called)[:most]
             for alleles in store.alleles(
-                store.arms[part.segment.arm], part.segment.first + rows, chosen, phased
+                store.arms[part.segment.arm], part.segment.first + rows, chosen, usual, phased
             ):
                 parts.append(np.unpackbits(alleles, axis=0, bitorder="little")[: len(rows), :, : len(chosen)])
         return np.concatenate(parts).transpose(1, 0, 2).astype(bool)
