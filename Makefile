@@ -12,11 +12,11 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):$(CURDIR)/.tools/slim/bin:$(CURDIR)
 from_conda = command -v $(1) >/dev/null || \
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/$(1)" --channel conda-forge $(1)
 
-.PHONY: help setup demo lint test test-deploy image docker-image bench validate model lock schema
+.PHONY: help setup demo lint test test-deploy image docker-image bench validate model verdict-model lock schema
 .DELETE_ON_ERROR:
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 setup: $(VENV)/.installed $(NEXTFLOW) ## Install armscan in .venv, and Nextflow if there is none
 
@@ -71,6 +71,9 @@ $(MODEL_WORK)/trained: $(MODEL_SHARDS)
 
 $(MODEL_WORK)/exported: $(MODEL_WORK)/trained
 	$(VENV)/bin/armscan export $< --outdir $@
+
+verdict-model: $(VENV)/.complete ## Refit the inversions' probability to simulations; 20 minutes on two cores
+	$(VENV)/bin/python -m verdict_training --seed $(MODEL_SEED) $(ARGS)
 
 schema: $(VENV)/.complete ## Rewrite the run's options in nextflow_schema.json
 	$(VENV)/bin/python scripts/write_schema.py

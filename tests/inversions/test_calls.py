@@ -40,9 +40,14 @@ def test_one_inversion(tmp_path, haplotypes, ploidy, frequency):
     assert int(row["start_low"]) <= int(row["start"]) <= int(row["start_high"]) < int(row["end_low"])
 
 
-def test_karyotypes_count_the_rarer_arrangement(tmp_path):
-    carries = carriers(160, 0.7)
-    results = run(tmp_path, inverted(neutral(), START, END, carries))
+@pytest.mark.parametrize("frequency", [0.3, 0.7])
+def test_karyotypes_count_the_arrangement_with_the_alt_alleles_whatever_its_frequency(tmp_path, frequency):
+    carries = carriers(160, frequency)
+    arm = inverted(neutral(), START, END, carries)
+    results = run(tmp_path / "as given", arm)
+    assert_found(results, *results.calls, carries)
+    assert {tag["counted_allele"] for tag in results.table("tags.tsv", *results.calls)[:5]} == {"G"}
+    results = run(tmp_path / "other reference", replace(arm, alleles=1 - arm.alleles))
     assert_found(results, *results.calls, ~carries)
 
 
@@ -70,6 +75,64 @@ def test_two_inversions(tmp_path, second):
     assert_found(results, left, one, 600_000, 2_000_000)
     assert_found(results, right, two, *second)
     assert left["event"] != right["event"]
+
+
+def test_two_inversions_along_one_cline_keep_their_own_karyotypes(tmp_path):
+    one, two = (np.r_[carriers(80, 0.06, seed), carriers(80, 0.9, seed)] for seed in (1, 2))
+    arm = inverted(inverted(neutral(split=2000), 600_000, 1_900_000, one), 1_950_000, 2_900_000, two, seed=2)
+    results = run(tmp_path, {"chr1": arm, "chr2": neutral(seed=2, split=2000)})
+    left, right = results.calls
+    assert_found(results, left, one, 600_000, 1_900_000, overlap=0.95)
+    assert_found(results, right, two, 1_950_000, 2_900_000, overlap=0.95)
+
+
+def test_alike_karyotypes_on_two_contigs_are_two_events(tmp_path):
+    one = carriers(160, 0.4)
+    two = one ^ (np.arange(160) % 27 == 0)
+    contigs = {
+        "chr1": inverted(neutral(), START, END, one),
+        "chr2": inverted(neutral(seed=2), START, END, two),
+    }
+    results = run(tmp_path, contigs)
+    first, second = results.calls
+    assert first["event"] != second["event"]
+    assert_found(results, first, one)
+    assert_found(results, second, two)
+
+
+@pytest.mark.parametrize("nested", [False, True], ids=["from the standard", "from the inverted"])
+def test_three_arrangements_in_one_place(tmp_path, nested):
+    arrangement = np.random.default_rng(1).choice(3, 160, p=[0.55, 0.25, 0.2])
+    arm = inverted(neutral(), START, END, arrangement >= 1 if nested else arrangement == 1)
+    results = run(tmp_path, inverted(arm, START, END, arrangement == 2, seed=2))
+    rows = [row for row in results.rows if row["place"] == results.calls[0]["id"]]
+    assert [row["arrangements"] for row in rows] == ["3", "3"]
+    written = [line["arrangements"] for line in results.table("karyotypes.tsv", rows[0])]
+    truth = [tuple(sorted(pair)) for pair in arrangement.reshape(-1, 2).tolist()]
+    assert len(set(zip(written, truth, strict=True))) == len(set(written)) == len(set(truth)) == 6
+    assert dict(zip(truth, written, strict=True))[0, 0] == "A/A"
+    for row in rows:
+        counted = [sum(letter in row["counted"] for letter in pair.split("/")) for pair in written]
+        assert counted == results.karyotypes(row).tolist()
+
+
+def test_inversions_over_most_of_every_contig(tmp_path):
+    truth = [carriers(160, 0.35, seed) for seed in (1, 2, 3)]
+    arms = [inverted(neutral(seed=n + 1), 300_000, 3_700_000, carries) for n, carries in enumerate(truth)]
+    results = run(tmp_path, {f"chr{number}": arm for number, arm in enumerate(arms)})
+    for row, carries in zip(results.calls, truth, strict=True):
+        assert_found(results, row, carries, 300_000, 3_700_000)
+
+
+def test_a_panel_in_which_every_snp_of_the_inversion_is_a_tag(tmp_path):
+    carries = carriers(160, 0.3)
+    arm = inverted(neutral(), START, END, carries)
+    tags = np.flatnonzero((arm.alleles == carries).all(1))
+    kept = np.union1d(tags[:: len(tags) // 15], np.flatnonzero(~arm.between(START, END))[::60])
+    others = {f"chr{seed}": neutral(seed=seed).rows(slice(None, None, 60)) for seed in (2, 3)}
+    results = run(tmp_path, {"chr1": arm.rows(kept)} | others)
+    assert_found(results, *results.calls, carries, overlap=0.85)
+    assert results.calls[0]["ld_within"] == "NA" and 0.9 < float(results.calls[0]["ld_overall"]) <= 1
 
 
 def test_a_double_crossover_does_not_move_a_karyotype(tmp_path):
@@ -141,9 +204,10 @@ def test_a_fraying_haplotype_is_not_called(tmp_path, mutated):
     assert not run(tmp_path, inverted(neutral(), 2e6 - left, 2e6 + right, carriers(160, 0.4), mutated)).calls
 
 
-def test_a_short_haplotype_across_a_gap_is_not_called(tmp_path):
-    arm = inverted(neutral(), 1_000_000, 3_000_000, carriers(160, 0.3), mutated=0.2)
-    assert run(tmp_path, arm.rows(~arm.between(1_090_000, 2_910_000))).verdicts == ["unresolved"]
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_two_sides_of_a_centromere_are_not_called(tmp_path, seed):
+    arm = cold(neutral(), 1_000_000, 3_000_000, seed)
+    assert not run(tmp_path, arm.rows(~arm.between(1_090_000, 2_910_000))).calls
 
 
 def test_copies_of_one_sample_are_not_called(tmp_path):

@@ -18,7 +18,7 @@ from armscan.inversions.asaph.sketch import (
 from armscan.inversions.search.seeds import _score_partners
 from armscan.inversions.statistics.association import anova, correlation_log10_p, squared_correlation
 from armscan.inversions.statistics.axes import principal_components
-from armscan.inversions.statistics.change_points import best_run, fit_ends, sharpness
+from armscan.inversions.statistics.change_points import best_run, end_levels, fit_ends
 from armscan.inversions.statistics.dosage import allele_counts, centred
 from armscan.inversions.statistics.equilibrium import hardy_weinberg_p
 from armscan.store.calls import heterozygosity
@@ -157,8 +157,10 @@ def test_the_intervals_of_ends_hold_the_truth():
 def test_only_a_step_is_sharp(half_width):
     position, unlinked = np.arange(0, 10**6, 500), np.zeros(100)
     distance, ends = np.abs(position - 500_000), (500_000 - half_width, 500_000 + half_width)
-    assert sharpness(position, 1.0 * (distance <= half_width), *ends, unlinked, 1000) == 1
-    assert sharpness(position, np.exp(-distance / 150_000), *ends, unlinked, 1000) < 0.3
+    assert (
+        end_levels(position, 1.0 * (distance <= half_width), *ends, unlinked, 1000).tolist() == [[1, 0]] * 2
+    )
+    assert -np.diff(end_levels(position, np.exp(-distance / 150_000), *ends, unlinked, 1000)).min() < 0.3
 
 
 @pytest.mark.parametrize("counts", [(10, 5, 2), (1, 20, 0), (30, 0, 4), (0, 1, 9), (3, 9, 12)])

@@ -71,6 +71,11 @@ class Genome:
             -1, 2
         )
 
+    @cached_property
+    def bases(self) -> int:
+        """From the first SNP to the last, summed over the arms."""
+        return int((np.diff(self._extents) + 1).sum())
+
     def rows(self, stretch: Stretch) -> range:
         """Rows of its arm that a stretch holds."""
         return range(*self.store.rows_before(self.arms[stretch.arm], [stretch.start, stretch.end + 1]))

@@ -8,22 +8,23 @@ import numpy as np
 
 from armscan.core.spacing import evenly
 from armscan.core.tables import cell, write_table
-from armscan.inversions.genome import Genome
+from armscan.inversions.genome import Genome, Stretch
 from armscan.inversions.genotyping.ends import Piece
 from armscan.inversions.search.background import COMMON_FREQUENCY, Background
 from armscan.inversions.statistics.axes import principal_components
 from armscan.inversions.statistics.dosage import centred, is_informative, unit
 from armscan.inversions.statistics.equilibrium import hardy_weinberg_p, karyotype_counts, main_counts
-from armscan.inversions.verdict.evidence import INTERVAL_SNPS
+from armscan.inversions.verdict.arrangements import Arrangements, arrange
+from armscan.inversions.verdict.judging import Finding
 from armscan.inversions.verdict.linkage import r2_matrix, within_groups
-from armscan.inversions.verdict.rules import Finding
+from armscan.inversions.verdict.measuring import INTERVAL_SNPS
 from armscan.store.calls import heterozygosity
 
 COLUMNS = (
     *("id", "chrom", "start", "end", "verdict", "frequency", "event", "arm"),
     *("start_low", "start_high", "end_low", "end_high", "snps", "tags", "samples_called", "karyotype_counts"),
     *("heterozygosity", "hwe_p", "ld_overall", "ld_within", "sharpness", "ancestry_r2", "best_tags"),
-    *("region", "reason"),
+    *("region", "reason", "probability", "place", "arrangements", "counted"),
 )
 _LISTED_TAGS, _BEST_TAGS = 50, 5
 _LD_SNPS = 128
@@ -42,7 +43,9 @@ class _Interval:
 class _Row:
     id: str
     event: str
+    place: str
     finding: Finding
+    arrangements: Arrangements
     piece: Piece
     interval: _Interval
     best: np.ndarray  # rows of the piece's arrays: its best tags, best first
@@ -53,18 +56,8 @@ def write_findings(folder: Path, genome: Genome, findings: Sequence[Finding]) ->
     write_table(folder / "inversions.tsv", COLUMNS, (_summary(genome, row) for row in rows))
     write_table(
         folder / "karyotypes.tsv",
-        ("inversion", "sample", "karyotype", "confidence"),
-        (
-            (row.id, name, copies if copies >= 0 else None, round(confidence, 4))
-            for row in rows
-            for found in [row.finding.evidence.event.karyotypes]
-            for name, copies, confidence in zip(
-                names,
-                found.copies[genome.column].tolist(),
-                found.confidence[genome.column].tolist(),
-                strict=True,
-            )
-        ),
+        ("inversion", "sample", "karyotype", "confidence", "arrangements"),
+        (line for row in rows for line in _karyotypes(genome, row)),
     )
     write_table(
         folder / "coordinates.tsv",
@@ -82,7 +75,7 @@ def write_findings(folder: Path, genome: Genome, findings: Sequence[Finding]) ->
     )
     write_table(
         folder / "tags.tsv",
-        ("inversion", "chrom", "position", "ref", "alt", "r2", "rarer_arrangement_allele"),
+        ("inversion", "chrom", "position", "ref", "alt", "r2", "rarer_arrangement_allele", "counted_allele"),
         (line for row in rows for line in _tags(genome, row)),
     )
     for row in rows:
@@ -115,37 +108,49 @@ def _save(folder: Path, name: str, **arrays: np.ndarray) -> None:
 
 
 def _rows(genome: Genome, findings: Sequence[Finding]) -> list[_Row]:
-    intervals = [_interval(genome, finding) for finding in findings]
-    pieces = [(number, piece) for number, finding in enumerate(findings) for piece in finding.evidence.pieces]
-    pieces.sort(key=lambda pair: (pair[1].arm, pair[1].start.position, pair[1].end.position, pair[0]))
-    rows = []
-    events: dict[int, str] = {}
-    for place, (number, piece) in enumerate(pieces, 1):
-        r2, good = piece.r2, piece.tags(genome.samples)
-        # Equally good tags are taken from along the whole interval.
-        top = good[r2[good] >= r2[good].max(initial=0) - 1e-3]
-        rest = np.setdiff1d(good, top) if len(top) < _LISTED_TAGS else top[:0]
-        top = top[evenly(len(top), _LISTED_TAGS)]
-        leading = np.isin(np.arange(len(top)), evenly(len(top), _BEST_TAGS))
-        best = np.r_[top[leading], top[~leading], rest[np.argsort(-r2[rest], kind="stable")]][:_LISTED_TAGS]
-        event = events.setdefault(number, f"inv{place}")
-        rows.append(_Row(f"inv{place}", event, findings[number], piece, intervals[number], best))
+    """An event's pieces follow each other, and the event takes the id of the first."""
+    rows: list[_Row] = []
+    events = []
+    for finding, arrangements in zip(findings, arrange(genome, findings), strict=True):
+        events.append(f"inv{len(rows) + 1}")
+        interval = _interval(genome, finding.examined.event.pieces, arrangements.karyotypes.share)
+        for piece in sorted(finding.examined.pieces, key=lambda piece: (piece.arm, piece.start.position)):
+            names = f"inv{len(rows) + 1}", events[-1], events[arrangements.place]
+            rows.append(
+                _Row(*names, finding, arrangements, piece, interval, _best_tags(piece, genome.samples))
+            )
     return rows
 
 
-def _interval(genome: Genome, finding: Finding) -> _Interval:
-    event = finding.evidence.event
-    calls = genome.calls(genome.spread(event.pieces, INTERVAL_SNPS))
+def _best_tags(piece: Piece, samples: int) -> np.ndarray:
+    r2, good = piece.r2, piece.tags(samples)
+    # Equally good tags are taken from along the whole interval.
+    top = good[r2[good] >= r2[good].max(initial=0) - 1e-3]
+    rest = np.setdiff1d(good, top) if len(top) < _LISTED_TAGS else top[:0]
+    top = top[evenly(len(top), _LISTED_TAGS)]
+    leading = np.isin(np.arange(len(top)), evenly(len(top), _BEST_TAGS))
+    return np.r_[top[leading], top[~leading], rest[np.argsort(-r2[rest], kind="stable")]][:_LISTED_TAGS]
+
+
+def _interval(genome: Genome, pieces: Sequence[Stretch], share: np.ndarray) -> _Interval:
+    calls = genome.calls(genome.spread(pieces, INTERVAL_SNPS))
     blocks = np.array_split(calls, max(1, calls.size >> 20))
     found = principal_components(lambda: map(centred, blocks), genome.samples, 2, genome.seed).scores
     components = np.full((genome.samples, 2), np.nan)
-    components[:, : found.shape[1]] = found * np.where(unit(event.karyotypes.share) @ found < -1, -1, 1)
+    components[:, : found.shape[1]] = found * np.where(unit(share) @ found < -1, -1, 1)
     total, count = np.sum([np.sum(heterozygosity(block), axis=1, dtype=float) for block in blocks], axis=0)
     return _Interval(components, total / np.where(count, count, np.nan))
 
 
+def _karyotypes(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
+    found, letters = row.arrangements.karyotypes, row.arrangements.letters()
+    copies, confidence = found.copies.tolist(), found.confidence.round(4).tolist()
+    for name, own in zip(genome.store.samples, genome.column.tolist(), strict=True):
+        yield row.id, name, copies[own] if copies[own] >= 0 else None, confidence[own], letters[own]
+
+
 def _coordinates(row: _Row) -> np.ndarray:
-    score = row.finding.evidence.event.karyotypes.score
+    score = row.arrangements.karyotypes.score
     return np.column_stack([score, row.interval.components, row.interval.heterozygosity])
 
 
@@ -154,11 +159,11 @@ def _listed(values: np.ndarray | Sequence[float]) -> str | None:
 
 
 def _summary(genome: Genome, row: _Row) -> tuple[object, ...]:
-    evidence, piece = row.finding.evidence, row.piece
-    arm, karyotypes = genome.arms[piece.arm], evidence.event.karyotypes
+    evidence, piece = row.finding.examined.evidence, row.piece
+    arm, karyotypes = genome.arms[piece.arm], row.arrangements.karyotypes
     counts, seen = karyotype_counts(karyotypes.copies, karyotypes.ploidy), row.interval.heterozygosity
     groups = [seen[(karyotypes.copies == copies) & np.isfinite(seen)] for copies in range(len(counts))]
-    measures = (evidence.linkage.overall, evidence.linkage.within, evidence.sharpness, evidence.ancestry.r2)
+    measures = (evidence.ld_overall, evidence.ld_within, evidence.sharpness, evidence.ancestry_r2)
     return (
         *(row.id, arm.chrom, piece.start.position, piece.end.position, row.finding.verdict),
         *(karyotypes.frequency, row.event, arm.name),
@@ -169,12 +174,13 @@ def _summary(genome: Genome, row: _Row) -> tuple[object, ...]:
         hardy_weinberg_p(main_counts(karyotypes.copies, karyotypes.ploidy)),
         *(round(value, 4) for value in measures),
         _listed(piece.position[row.best[:_BEST_TAGS]]),
-        *(evidence.event.region, row.finding.reason),
+        *(row.finding.examined.event.region, row.finding.reason, row.finding.probability),
+        *(row.place, len(row.arrangements.copies), row.arrangements.counted),
     )
 
 
 def _frequencies(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
-    karyotypes = row.finding.evidence.event.karyotypes
+    karyotypes = row.arrangements.karyotypes
     for name, members in genome.store.populations.items():
         members = np.unique(genome.column[members])
         called = members[karyotypes.copies[members] >= 0]
@@ -195,10 +201,12 @@ def _tags(genome: Genome, row: _Row) -> Iterator[tuple[object, ...]]:
     piece, arm = row.piece, genome.arms[row.piece.arm]
     sites, order = genome.store.sites_at(piece.first + row.best), np.argsort(row.best)
     calls = genome.calls(piece.first + row.best[order])[np.argsort(order)]
-    follows = centred(calls) @ unit(row.finding.evidence.event.karyotypes.share) > 0
+    follows = centred(calls) @ unit(row.arrangements.karyotypes.share) > 0
     for site, r2 in enumerate(piece.r2[row.best].tolist()):
         ref, alt = chr(sites.ref[site]), chr(sites.alt[site])
-        yield row.id, arm.chrom, sites.position[site], ref, alt, round(r2, 4), alt if follows[site] else ref
+        counted, other = (alt, ref) if follows[site] else (ref, alt)
+        rarer = counted if row.arrangements.counts_rarer else other
+        yield row.id, arm.chrom, sites.position[site], ref, alt, round(r2, 4), rarer, counted
 
 
 def _ld(genome: Genome, row: _Row) -> dict[str, np.ndarray]:
@@ -210,5 +218,5 @@ def _ld(genome: Genome, row: _Row) -> dict[str, np.ndarray]:
     return {
         "position": genome.position_of(index[common]),
         "overall": r2_matrix(centred(calls[common])),
-        "within": r2_matrix(within_groups(calls[common], row.finding.evidence.linkage.groups)),
+        "within": r2_matrix(within_groups(calls[common], row.finding.examined.homokaryotypes)),
     }

@@ -17,22 +17,14 @@ from armscan.core.progress import tracked
 from armscan.core.tables import write_json
 from armscan.inversions.asaph.rule import AsaphOptions, scan_arm
 from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
-from armscan.inversions.genotyping.ends import locate
-from armscan.inversions.genotyping.events import (
-    Event,
-    Neighbours,
-    event_of,
-    gather_events,
-    scattered_candidates,
-    with_all_pieces,
-)
+from armscan.inversions.genotyping.events import event_of
 from armscan.inversions.genotyping.regions import GivenRegion, asaph_candidate, parse_regions, region_event
 from armscan.inversions.results import write_findings, write_genome_pca
 from armscan.inversions.search.background import Background, survey
 from armscan.inversions.search.haplotypes import Candidate, search_arm, why_not_searched
 from armscan.inversions.search.saved import FORMAT_VERSION, read_parts, write_part
-from armscan.inversions.verdict.context import judge
-from armscan.inversions.verdict.evidence import Evidence, measure
+from armscan.inversions.verdict.examining import examine, joined_events
+from armscan.inversions.verdict.judging import judge
 from armscan.inversions.verdict.listing import listed
 from armscan.store.reading import Arm, Store
 
@@ -163,19 +155,13 @@ def _conclude(
     if options["method"] == "asaph":
         events = [event_of(genome, candidate) for candidate in candidates]
     else:
-        if genome.samples >= MIN_SAMPLES // 2:
-            searched = ~np.isin(np.arange(len(genome.arms)), list(skipped))
-            candidates = candidates + scattered_candidates(genome, background, searched)
-        events = with_all_pieces(genome, background, gather_events(genome, candidates, threads), threads)
-    rivals = Neighbours(events)
+        events = (
+            joined_events(genome, background, candidates, threads)
+            if genome.samples >= MIN_SAMPLES // 2
+            else []
+        )
     events += [region_event(genome, background, region) for region in regions]
-    inner = max(1, threads // max(len(events), 1))
-
-    def examine(event: Event) -> Evidence:
-        return measure(genome, background, locate(genome, background, event, rivals.of(event), inner))
-
-    evidence = list(tracked("Judging inversions", forked_map(examine, events, threads), len(events)))
-    findings = listed(genome, background, judge(genome, evidence))
+    findings = listed(genome, background, judge(genome, examine(genome, background, events, threads)))
     write_findings(folder, genome, findings)
     document = {
         "format": FORMAT_VERSION,

@@ -77,6 +77,8 @@ def write_inversions(results: Results, source: Path, folder: Path) -> None:
         return c.chrom, c.start, c.end, name, 0 if math.isnan(frequency) else round(1000 * frequency), "."
 
     _write_bed(folder / "inversions.bed", [feature(c, c.id) for c in results.candidates if c.is_inversion])
+    unresolved = [feature(c, c.id) for c in results.candidates if c.verdict == "unresolved"]
+    _write_bed(evidence / "unresolved.bed", unresolved)
     others = [feature(c, f"{c.id}_{c.verdict}") for c in results.candidates if not c.is_inversion]
     _write_bed(evidence / "other_candidates.bed", others)
 

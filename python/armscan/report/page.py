@@ -72,8 +72,8 @@ def write_page(results: Results, summary: dict[str, Any], samples: list[SampleRo
 
 
 def _by_importance(candidates: list[InversionRow]) -> list[InversionRow]:
-    """Each event's largest piece, with inversions first, and only then the other pieces."""
-    ranked = sorted(candidates, key=lambda c: (not c.is_inversion, c.start - c.end))
+    """Each event's first piece, and only then the others. Calls lead, the largest first."""
+    ranked = sorted(candidates, key=lambda c: (not c.is_inversion, (c.start - c.end) * c.is_inversion))
     largest = {c.event: c for c in reversed(ranked)}
     return sorted(ranked, key=lambda c: largest[c.event] is not c)
 
@@ -94,9 +94,12 @@ def _sweeps(results: Results, sweeps: list[SweepCall]) -> Iterator[tuple[str, st
 def _inversions(results: Results, candidates: list[InversionRow]) -> Iterator[tuple[str, str, list[Figure]]]:
     if results.inversions and candidates:
         figures = InversionFigures(results.inversions)
-        for rank, candidate in enumerate(candidates):
-            filed = rank < _FILED_CALLS and (candidate.is_inversion or candidate.row["region"] != "NA")
-            filed &= all(other.event != candidate.event for other in candidates[: min(rank, _FILED_CALLS)])
+        saved = {kind: set[str]() for kind in ("inversion", "unresolved", "region")}
+        for candidate in candidates:
+            kind = "region" if candidate.row["region"] != "NA" else candidate.verdict
+            filed = kind in saved and len(saved[kind]) < _FILED_CALLS and candidate.event not in saved[kind]
+            if filed:
+                saved[kind].add(candidate.event)
             title = f"{candidate.id}: {_span(candidate)} ({candidate.verdict})"
             yield candidate.id, title if filed else "", figures.of(candidate)
 

@@ -8,18 +8,19 @@ import numpy as np
 
 from armscan.core.parallel import ordered_map
 from armscan.inversions.genome import Genome, Stretch
-from armscan.inversions.genotyping.ancestry import MIN_OUTSIDE_SNPS, Ancestry, ancestry
+from armscan.inversions.genotyping.ancestry import MIN_OUTSIDE_SNPS, outside_ratio
 from armscan.inversions.genotyping.events import Event
 from armscan.inversions.genotyping.karyotypes import genotype
 from armscan.inversions.search.background import Background
-from armscan.inversions.search.haplotypes import SAME_AXIS_R2, tag_threshold
+from armscan.inversions.search.haplotypes import tag_threshold
 from armscan.inversions.statistics.association import correlation_log10_p, squared_correlation
-from armscan.inversions.statistics.change_points import End, fit_ends, sharpness
+from armscan.inversions.statistics.change_points import End, end_levels, fit_ends
 from armscan.inversions.statistics.dosage import block_rows, unit
-from armscan.inversions.statistics.equilibrium import mates_at_random
 from armscan.inversions.statistics.tags import choose_tags, peak_r2
 
 _BLOCK_SNPS = 1 << 15
+# Groups that the rest of the genome follows this well, by `outside_ratio`, are populations or families.
+STRUCTURE_RATIO = 0.4
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Piece:
     position: np.ndarray
     r2: np.ndarray
     log10_p: np.ndarray
-    sharpness: float
+    levels: np.ndarray  # as `end_levels` gives them; NaN where the ends were not fitted
 
     @property
     def stretch(self) -> Stretch:
@@ -56,10 +57,9 @@ class Piece:
 class Located:
     event: Event  # with its final pieces and karyotypes
     pieces: tuple[Piece, ...]
-    contigs: int
-    ancestry: Ancestry
     outside: np.ndarray  # panel calls of SNPs that are not linked to it
     others: list[Event]  # on its arms, with other karyotypes
+    genome_wide: bool  # its groups hold throughout several contigs
 
 
 def locate(
@@ -69,27 +69,20 @@ def locate(
 
     `events` are all those on its arms, since a neighbour's tags must not be taken for this one's.
     """
-    contigs = len({genome.arms[piece.arm].chrom for piece in event.pieces})
-    others = [other for other in events if other.source != "missing" and other.likeness(event) < SAME_AXIS_R2]
-    outside, origin = _elsewhere(genome, background, event, events)
-    # The search may have found only part of an inversion, whose rest then looks like ancestry.
-    localise = event.source == "scan" and (contigs <= 2 or not (origin.explains or np.isnan(origin.r2)))
-    if localise:
-        fitted, pieces = _localised(genome, background, event, events, others, threads)
-        # An axis of ancestry may drift to an inversion that follows it, which is another event.
-        if not origin.explains or fitted.likeness(event) >= SAME_AXIS_R2:
-            event = fitted
-            outside, origin = _elsewhere(genome, background, event, events)
-    if origin.explains or not localise:
-        if event.source == "scan":
-            event = replace(event, pieces=(genome.whole(event.pieces[0].arm),))
-            if len(genome.arms) == 1 and mates_at_random(event.karyotypes.copies, event.karyotypes.ploidy):
-                # The whole input may lie inside one inversion, and then nothing in it is unlinked.
-                origin, outside = Ancestry(np.nan, explains=False), outside[:0]
-        elif event.source == "missing":
-            event = replace(event, pieces=event.pieces[:1])
+    others = [other for other in events if other.source != "missing" and not other.repeats(event)]
+    genome_wide = False
+    if event.source == "scan" and len({genome.arms[piece.arm].chrom for piece in event.pieces}) > 2:
+        inside = background.calls[~background.outside(event.pieces)]
+        genome_wide = (
+            not outside_ratio(inside, _unlinked(genome, background, event, []), event.axis) < STRUCTURE_RATIO
+        )
+    if event.source == "scan" and not genome_wide:
+        event, pieces = _localised(genome, background, event, others, threads)
+    else:
+        if genome_wide or event.source == "missing":
+            event = replace(event, pieces=event.pieces[:1], unlisted=())
         pieces = [piece_at(genome, background, event, s, threads) for s in event.pieces]
-    return Located(event, tuple(pieces), contigs, origin, outside, others)
+    return Located(event, tuple(pieces), _unlinked(genome, background, event, others), others, genome_wide)
 
 
 def piece_at(genome: Genome, background: Background, event: Event, stretch: Stretch, threads: int) -> Piece:
@@ -97,18 +90,11 @@ def piece_at(genome: Genome, background: Background, event: Event, stretch: Stre
     return _piece(genome, background, event, stretch, [], None, threads)
 
 
-def _elsewhere(
-    genome: Genome, background: Background, event: Event, events: Sequence[Event]
-) -> tuple[np.ndarray, Ancestry]:
-    outside, panel = _unlinked(genome, background, event, events), genome.panel_samples
-    return outside, ancestry(outside, event.karyotypes.share[panel], event.karyotypes.ploidy[panel])
-
-
-def _unlinked(genome: Genome, background: Background, event: Event, events: Sequence[Event]) -> np.ndarray:
+def _unlinked(genome: Genome, background: Background, event: Event, others: Sequence[Event]) -> np.ndarray:
     """Panel calls of background SNPs outside an event and, if enough remain, outside overlapping ones."""
     free = background.outside(event.pieces)
     free &= ~np.isin(genome.arm_of(background.index), event.unlisted)
-    related = [other for other in events if other.shared(event) and other.likeness(event) < SAME_AXIS_R2]
+    related = [other for other in others if other.shared(event)]
     flanks = [piece.widened(piece.span / 2) for piece in event.pieces]
     for stretches in (*(other.pieces for other in related), flanks):
         fewer = free & background.outside(stretches)
@@ -121,13 +107,12 @@ def _localised(
     genome: Genome,
     background: Background,
     event: Event,
-    events: Sequence[Event],
     others: Sequence[Event],
     threads: int,
 ) -> tuple[Event, list[Piece]]:
     """Find the ends and genotype again inside them, until neither the karyotypes nor the span move."""
     for rounds_left in (2, 1, 0):
-        outside = _unlinked(genome, background, event, events)
+        outside = _unlinked(genome, background, event, others)
         unlinked = squared_correlation(outside, event.axis[:, None])[0][:, 0]
         pieces = _apart(
             [_piece(genome, background, event, s, others, unlinked, threads) for s in event.pieces]
@@ -184,17 +169,17 @@ def _piece(
     r2, log10_p, claimed = _associate(genome, around, axes, threads)
     if unlinked is None:
         start, end = (End(place, place, place) for place in (stretch.start, stretch.end))
-        sharp = np.nan
+        levels = np.full((2, 2), np.nan)
     else:
         own = np.where(claimed, np.float32(0), r2)
         start, end = fit_ends(position, own, _between(position, stretch), unlinked, genome.samples)
-        sharp = sharpness(position, r2, start.position, end.position, unlinked, background.ld_decay)
+        levels = end_levels(position, own, start.position, end.position, unlinked, background.ld_decay)
         # An end at the last SNP may lie anywhere beyond it.
         arm, whole = genome.arms[stretch.arm], genome.whole(stretch.arm)
         start = replace(start, low=arm.start) if start.position <= whole.start else start
         end = replace(end, high=arm.end) if end.position >= whole.end else end
     return Piece(
-        stretch.arm, start, end, int(genome.offsets[stretch.arm]) + rows.start, position, r2, log10_p, sharp
+        stretch.arm, start, end, int(genome.offsets[stretch.arm]) + rows.start, position, r2, log10_p, levels
     )
 
 

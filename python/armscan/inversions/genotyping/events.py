@@ -10,7 +10,7 @@ import numpy as np
 
 from armscan.core.parallel import forked_map
 from armscan.core.spacing import evenly
-from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
+from armscan.inversions.genome import Genome, Stretch
 from armscan.inversions.genotyping.karyotypes import Karyotypes, genotype, groups_by_missing_calls
 from armscan.inversions.search.background import Background
 from armscan.inversions.search.haplotypes import (
@@ -33,6 +33,8 @@ from armscan.inversions.statistics.tags import choose_tags, peak_r2, slice_of
 _SCREENED_SNPS = 512
 # Each piece is a row, with a karyotype for every sample, so only the longest are listed.
 MAX_PIECES = 500
+# The pieces of one inversion differ up to so many times in their density of tags.
+_DENSITY_RANGE = 4
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Event:
     karyotypes: Karyotypes
     axis: np.ndarray  # their share of the rarer arrangement in the panel samples, centred, of length 1
     strength: float
+    density: float  # strength for each SNP, where it was first found
     source: str  # as for a Candidate
     region: str | None = None
     unlisted: tuple[int, ...] = ()  # further arms that hold pieces, beyond MAX_PIECES
@@ -70,6 +73,20 @@ class Event:
     def likeness(self, other: "Event") -> float:
         return float(self.axis @ other.axis) ** 2
 
+    def repeats(self, other: "Event") -> bool:
+        """Whether both are one haplotype in one place."""
+        return self.likeness(other) >= SAME_AXIS_R2 and self.shared(other) > min(self.span, other.span) / 2
+
+    def continues(self, other: "Event") -> bool:
+        """Whether both are parts of one rearrangement. Two that follow one ecotype are alike, but not the
+        same.
+
+        Populations may have the same groups as an inversion that is fixed between them, but far fewer tags.
+        """
+        low, high = sorted((self.density, other.density))
+        one_arm = not self._by_arm.keys().isdisjoint(other._by_arm.keys())
+        return (one_arm or high <= _DENSITY_RANGE * low) and self.karyotypes.same_as(other.karyotypes)
+
 
 class Neighbours:
     """Events by their arms, so that each is compared with those near it, not with a whole genome's."""
@@ -85,14 +102,16 @@ class Neighbours:
         for piece in event.pieces:
             self._on_arm[piece.arm].add(number)
 
+    def numbers(self, event: Event) -> list[int]:
+        """Of those that share an arm with `event`, rising."""
+        return sorted({number for piece in event.pieces for number in self._on_arm.get(piece.arm, ())})
+
     def of(self, event: Event) -> list[Event]:
-        """Those that share an arm with `event`, in the order of their numbers."""
-        numbers = {number for piece in event.pieces for number in self._on_arm.get(piece.arm, ())}
-        return [self._events[number] for number in sorted(numbers)]
+        return [self._events[number] for number in self.numbers(event)]
 
 
-def event_of(genome: Genome, candidate: Candidate, others: Sequence[Candidate] = ()) -> Event:
-    """Genotype every sample at a candidate's tags. `others` are the same haplotype, found elsewhere."""
+def event_of(genome: Genome, candidate: Candidate) -> Event:
+    """Genotype every sample at a candidate's tags."""
     calls = genome.calls(candidate.tags)
     if candidate.source == "missing":
         karyotypes = groups_by_missing_calls(calls, genome.panel_samples, candidate.axis > 0)
@@ -100,13 +119,13 @@ def event_of(genome: Genome, candidate: Candidate, others: Sequence[Candidate] =
         values = centred(calls)
         rough = (unit_rows(values[:, genome.panel_samples]) @ candidate.axis) @ values
         karyotypes = genotype(calls, slice_of(genome.coordinate(candidate.tags)), rough)
-    members = [candidate, *others]
     return Event(
-        pieces=joined([member.stretch for member in members]),
+        pieces=(candidate.stretch,),
         tags=candidate.tags,
         karyotypes=karyotypes,
         axis=unit(karyotypes.share[genome.panel_samples]),
-        strength=sum(member.strength for member in members),
+        strength=candidate.strength,
+        density=candidate.strength / max(len(genome.rows(candidate.stretch)), 1),
         source=candidate.source,
     )
 
@@ -126,36 +145,41 @@ def joined(stretches: Sequence[Stretch]) -> tuple[Stretch, ...]:
 def gather_events(genome: Genome, candidates: Sequence[Candidate], threads: int) -> list[Event]:
     """Events whose samples fall into groups, strongest first."""
     ordered = sorted(candidates, key=lambda c: (-c.strength, c.stretch.arm, c.stretch.start))
-    groups: list[list[Candidate]] = []
-    leaders = np.zeros((len(ordered), len(genome.panel_samples)), np.float32)
-    for candidate in ordered:
-        alike = _alike(leaders[: len(groups)], candidate.axis)
-        group = next((groups[n] for n in alike if groups[n][0].source == candidate.source), None)
-        if group is None:
-            leaders[len(groups)] = candidate.axis
-            groups.append([candidate])
-        else:
-            group.append(candidate)
+    found = forked_map(lambda candidate: event_of(genome, candidate), ordered, threads)
+    grouped = [event for event in found if event.karyotypes.form_groups]
     events: list[Event] = []
-    axes, neighbours = np.zeros_like(leaders), Neighbours()
-    for event in forked_map(lambda group: event_of(genome, group[0], group[1:]), groups, threads):
-        if not event.karyotypes.discrete or event.karyotypes.carriers < MIN_CARRIERS:
-            continue
-        # Karyotypes are less noisy than the search's axes, and may show two groups to be one after all.
-        twins = (n for n in _alike(axes[: len(events)], event.axis) if events[n].source == event.source)
-        if (twin := next(twins, None)) is not None:
-            if not events[twin].shared(event):
-                events[twin] = replace(events[twin], pieces=joined([*events[twin].pieces, *event.pieces]))
-                neighbours.put(twin, events[twin])
-        elif not _follows_from(event, neighbours.of(event)):
-            axes[len(events)] = event.axis
+    neighbours = Neighbours()
+    for group in same_karyotypes(grouped):
+        event = united_event([grouped[number] for number in group])
+        if not _follows_from(event, neighbours.of(event)):
             neighbours.put(len(events), event)
             events.append(event)
     return events
 
 
-def _alike(axes: np.ndarray, axis: np.ndarray) -> list[int]:
-    return np.flatnonzero(np.square(axes @ axis) >= SAME_AXIS_R2).tolist()
+def same_karyotypes(events: Sequence[Event]) -> list[list[int]]:
+    """The events' numbers, in groups that each repeat or continue their first."""
+    groups: list[list[int]] = []
+    axes = np.zeros((len(events), len(events[0].axis) if events else 0), np.float32)
+    for number, event in enumerate(events):
+        for alike in np.flatnonzero(np.square(axes[: len(groups)] @ event.axis) >= SAME_AXIS_R2).tolist():
+            first = events[groups[alike][0]]
+            if first.source == event.source and (first.repeats(event) or first.continues(event)):
+                groups[alike].append(number)
+                break
+        else:
+            axes[len(groups)] = event.axis
+            groups.append([number])
+    return groups
+
+
+def united_event(parts: Sequence[Event]) -> Event:
+    """One event with the first part's karyotypes, and the pieces of all."""
+    first = parts[0]
+    strength = first.strength + sum(part.strength for part in parts[1:] if not part.shared(first))
+    return replace(
+        first, pieces=joined([piece for part in parts for piece in part.pieces]), strength=strength
+    )
 
 
 def _follows_from(event: Event, stronger: Sequence[Event]) -> bool:
@@ -194,7 +218,8 @@ def with_all_pieces(
 
     def screen(index: np.ndarray) -> list[tuple[int, Stretch]]:
         index, calls = genome.informative(index, len(index))
-        is_tag = squared_correlation(calls, axes)[0] >= thresholds
+        r2 = squared_correlation(calls, axes)[0]
+        is_tag = r2 >= thresholds
         arms, found = genome.arm_of(index), []
         for column in np.flatnonzero(is_tag.sum(0) >= 3):
             _, by_chance, density = levels[column]
@@ -208,14 +233,18 @@ def with_all_pieces(
                 unlikely = (
                     poisson_log_ratio(places, expected) > needed and places >= MIN_ENRICHMENT * expected
                 )
-                if places >= 3 and unlikely and len(here) / (here[-1] - here[0] + 1) >= density / 4:
+                dense = _DENSITY_RANGE * len(here) / (here[-1] - here[0] + 1) >= density
+                if places >= 3 and unlikely and dense and r2[here, column].max() >= 1.5 * thresholds[column]:
                     found.append((open_events[column], Stretch(arm, int(position[0]), int(position[-1]))))
         return found
 
-    added: list[list[Stretch]] = [[] for _ in events]
+    added, neighbours = [list[Stretch]() for _ in events], Neighbours(events)
     for hits in forked_map(screen, _screened_snps(genome), threads):
         for number, stretch in hits:
-            if not events[number].on_arm(stretch.arm):
+            piece = replace(events[number], pieces=(stretch,))
+            # A stretch that was found with karyotypes of its own is another event.
+            taken = any(o.shared(piece) and o.likeness(piece) > 0.25 for o in neighbours.of(piece))
+            if not taken and not events[number].on_arm(stretch.arm):
                 added[number].append(stretch)
     return [_with_pieces(event, more) for event, more in zip(events, added, strict=True)]
 

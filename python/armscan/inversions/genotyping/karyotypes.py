@@ -1,9 +1,10 @@
 """From tag SNPs to a karyotype and a confidence for each sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from armscan.inversions.genome import MIN_CARRIERS
 from armscan.inversions.statistics.tags import Scores, peak_r2, regress, score_samples
 from armscan.store.calls import heterozygosity, is_called, ploidy_of
 
@@ -16,11 +17,13 @@ _MIN_SCATTER = 0.06
 # A continuum scatters by 0.29 copies about any evenly spaced groups, and three groups explain 81% of a
 # normal one's variance.
 _MAX_SCATTER, _MIN_EXPLAINED = 0.22, 0.85
+# Double crossovers give up to this share of the carriers another karyotype in one part of an inversion.
+GENE_FLUX = 0.05
 
 
 @dataclass(frozen=True)
 class Karyotypes:
-    """All arrays are (samples,), and count the rarer arrangement."""
+    """All arrays are (samples,), and count the rarer arrangement unless they were mirrored."""
 
     ploidy: np.ndarray
     score: np.ndarray  # estimated copies, continuous; NaN without calls
@@ -28,10 +31,16 @@ class Karyotypes:
     confidence: np.ndarray  # its posterior probability
     share: np.ndarray  # posterior mean of copies / ploidy: the axis that SNPs are tested against
     discrete: bool  # the samples do fall into groups
+    scatter: float = np.nan  # of the scores about their groups, in copies
 
     @property
     def carriers(self) -> int:
         return int(np.count_nonzero(self.copies > 0))
+
+    @property
+    def form_groups(self) -> bool:
+        """Whether there are groups, and enough carriers to tell them from a few relatives."""
+        return self.discrete and self.carriers >= MIN_CARRIERS
 
     @property
     def heterozygous(self) -> np.ndarray:
@@ -41,6 +50,18 @@ class Karyotypes:
     def frequency(self) -> float:
         called = self.copies >= 0
         return float(self.copies[called].sum() / self.ploidy[called].sum()) if called.any() else np.nan
+
+    def mirrored(self) -> "Karyotypes":
+        """The same, counting the other arrangement."""
+        copies = np.where(self.copies >= 0, self.ploidy - self.copies, -1)
+        return replace(self, score=self.ploidy - self.score, copies=copies, share=1 - self.share)
+
+    def same_as(self, other: "Karyotypes") -> bool:
+        """Whether they differ in no more samples than the errors of genotyping explain."""
+        both = (self.copies >= 0) & (other.copies >= 0)
+        differing = min(np.count_nonzero(both & (self.copies != k.copies)) for k in (other, other.mirrored()))
+        doubt = np.nansum((2 - self.confidence - other.confidence)[both])
+        return bool(differing <= 2 * doubt + GENE_FLUX * min(self.carriers, other.carriers))
 
 
 def genotype(calls: np.ndarray, slices: np.ndarray, axis: np.ndarray) -> Karyotypes:
@@ -86,6 +107,7 @@ def _classify(scores: Scores, ploidy: np.ndarray) -> Karyotypes:
         confidence=confidence,
         share=posterior @ copies / ploidy,
         discrete=bool(unexplained <= _MAX_SCATTER**2 and explained >= _MIN_EXPLAINED and nearest[seen].any()),
+        scatter=float(np.sqrt(unexplained)),
     )
 
 

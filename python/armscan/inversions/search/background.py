@@ -25,6 +25,9 @@ COMMON_FREQUENCY = 0.1
 # Ordinary LD ends where r2 between common SNPs has fallen to this, above its level far away.
 _ORDINARY_R2 = 0.1
 _ANCHORS, _MIN_PAIRS = 40, 4
+# A stretch follows an axis on its own account if it does so this many times more than the genome's weakest
+# tenth.
+_LOCAL_EXCESS = 4
 # A haplotype of frequency 0.25 or more is listed if it spans this many LD decay lengths.
 # Across that span, recombination leaves an r2 well below that of a cold spot.
 _MIN_DECAY_LENGTHS = 16
@@ -39,6 +42,7 @@ class Background:
     calls: np.ndarray  # (snps, panel samples)
     informative_share: float  # of all SNPs
     ld_decay: float  # bases over which ordinary LD decays
+    ancestry: np.ndarray  # (axes, panel samples), orthonormal: what the whole genome follows
 
     def outside(self, stretches: Sequence[Stretch]) -> np.ndarray:
         """(snps,) bool."""
@@ -81,20 +85,48 @@ def survey(genome: Genome) -> Background:
     share = max(len(index), 1) / max(len(tried), 1)
     index, calls = index[kept], calls[kept]
     key = _key(genome.arm_of(index), genome.position_of(index))
-    return Background(index, key, calls, share, _ld_decay_length(genome, calls, share))
+    ancestry, ordinary = _ancestry(calls)
+    decay = _ld_decay_length(genome, index[ordinary], calls, share)
+    return Background(index, key, calls, share, decay, ancestry)
 
 
-def _ld_decay_length(genome: Genome, calls: np.ndarray, share: float) -> float:
-    """The distance at which the median decay curve of many places crosses _ORDINARY_R2.
+def _leading_axes(values: np.ndarray) -> np.ndarray:
+    samples = values.shape[1]
+    axes = [unit(axis) for axis in outstanding_axes(values, min(6, samples // 8)).T]
+    return np.reshape(axes, (-1, samples)).astype(np.float32)
+
+
+def _ancestry(calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The genome's leading axes, and the SNPs that gave them.
+
+    An inversion may be the first component, so stretches that carry an axis of their own are left out.
+    """
+    values, kept = centred(calls), np.arange(len(calls))
+    axes = _leading_axes(values)
+    for _ in range(3):
+        if not len(axes):
+            break
+        r2 = np.square(unit_rows(values[kept]) @ axes.T)
+        parts = np.array_split(np.arange(len(kept)), min(max(len(kept) // 12, 1), 100))
+        means = np.array([r2[part].mean(0) for part in parts])
+        chance = 1 / calls.shape[1]
+        local = (means > _LOCAL_EXCESS * np.maximum(np.quantile(means, 0.1, axis=0), chance)).any(1)
+        if not 0 < local.mean() < 0.9:
+            break
+        kept = kept[~np.repeat(local, list(map(len, parts)))]
+        axes = _leading_axes(values[kept])
+    return axes, kept
+
+
+def _ld_decay_length(genome: Genome, ordinary: np.ndarray, calls: np.ndarray, share: float) -> float:
+    """The distance at which the median decay curve around `ordinary` SNPs crosses _ORDINARY_R2.
 
     Population structure and large inversions add LD at every distance, so their axes are taken out first.
     """
-    samples = calls.shape[1]
-    axes = [unit(axis) for axis in outstanding_axes(centred(calls), min(6, samples // 8)).T]
-    basis = np.reshape(axes, (-1, samples)).astype(np.float32)
+    basis = _leading_axes(centred(calls))
     count = int(min(64 / share, 256))
     steps = np.arange(count) + np.geomspace(1, 8192, count).astype(int) - 1
-    anchors = evenly(genome.snps, _ANCHORS)
+    anchors = ordinary[evenly(len(ordinary), _ANCHORS)]
     curves = []
     for anchor, arm in zip(anchors, genome.arm_of(anchors).tolist(), strict=True):
         index = np.unique(np.r_[anchor - steps, anchor + steps])
@@ -105,10 +137,8 @@ def _ld_decay_length(genome: Genome, calls: np.ndarray, share: float) -> float:
     if not len(seen):
         return 1.0
     sums, counts = sums[:, seen], counts[:, seen]
-    # Sparse data have few close pairs, and those are pooled over all places.
-    curve = sums.sum(0) / counts.sum(0)
+    curve = np.nanmedian(sums / np.where(counts, counts, np.nan), axis=0)
     dense = (counts >= _MIN_PAIRS).sum(0) >= len(counts) / 8
-    curve[dense] = np.nanmedian((sums / np.where(counts >= _MIN_PAIRS, counts, np.nan))[:, dense], axis=0)
     # The curve may level off above unlinked SNPs' r2, but if it stays far above, the arms are too short
     # for LD to decay on them.
     _, values = _residuals(calls[evenly(len(calls), 512)], basis)
@@ -116,11 +146,11 @@ def _ld_decay_length(genome: Genome, calls: np.ndarray, share: float) -> float:
     unlinked = np.square(values[:half] @ values[half:].T).mean() if half else 0.0
     floor = min((curve[dense] if dense.any() else curve).min(), unlinked + _ORDINARY_R2 / 2)
     excess = (curve - floor) / max(1 - floor, 1e-6)
-    above = np.flatnonzero(excess > _ORDINARY_R2)
-    if not len(above):
+    # The curve is noisy where few places have pairs, so the crossing is the one that most of them agree with.
+    votes = np.cumsum(np.where(excess > _ORDINARY_R2, 1, -1) * np.count_nonzero(counts, axis=0))
+    if votes.max() <= 0:
         return float(2 ** (seen[0] / 2))
-    # The curve is noisy where pairs are few, so the crossing is the one that most bins agree with.
-    last = int(np.argmax(np.cumsum(np.where(excess > _ORDINARY_R2, 1, -1)[above[0] :]))) + above[0]
+    last = int(votes.argmax())
     step = min(last + 1, len(seen) - 1)
     crossing = np.interp(_ORDINARY_R2, excess[[step, last]], seen[[step, last]])
     return float(2 ** ((crossing + 0.5) / 2))

@@ -1,7 +1,7 @@
 """The search of one arm for long haplotypes that split the samples."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,14 +52,26 @@ class Panel:
     position: np.ndarray
     calls: np.ndarray  # (snps, panel samples)
     values: np.ndarray  # the same as unit rows
+    removed: np.ndarray | None = None  # (axes, panel samples) that were taken out of the values
+
+    def without(self, axes: np.ndarray) -> "Panel":
+        return replace(self, values=_beside(self.values, axes), removed=axes)
+
+    def axis_of(self, share: np.ndarray) -> np.ndarray:
+        """The axis that the values are tested against, for these shares of an arrangement."""
+        return unit(share) if self.removed is None else _beside(unit(share)[None], self.removed)[0]
+
+
+def _beside(values: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    return unit_rows(values - (values @ axes.T) @ axes)
 
 
 @dataclass(frozen=True)
 class _Haplotype:
-    axis: np.ndarray
+    axis: np.ndarray  # of the samples' scores
+    tested: np.ndarray  # the same, less what was taken out of the panel
     rows: slice
     tags: np.ndarray
-    strength: float
     stands_out: bool
 
 
@@ -90,10 +102,20 @@ def search_arm(genome: Genome, background: Background, arm: int) -> list[Candida
     def stretch(rows: slice) -> Stretch:
         return Stretch(arm, int(panel.position[rows.start]), int(panel.position[rows.stop - 1]))
 
-    found = [
-        Candidate(stretch(h.rows), h.axis, panel.index[h.tags], h.strength * thinning)
-        for h in _haplotypes(panel, background, genome.random())
-    ]
+    def candidate(haplotype: _Haplotype) -> Candidate:
+        rows, axis = haplotype.rows, haplotype.axis
+        r2 = np.square(panel.values[rows] @ axis)
+        strength = float(r2[r2 >= peak_r2(r2) / 2].sum()) * thinning
+        return Candidate(stretch(rows), axis, panel.index[haplotype.tags], strength)
+
+    # An inversion that follows ancestry has clean ends only once that is taken out. One that is fixed between
+    # populations shows only while it is left in.
+    beside = []
+    if len(background.ancestry):
+        beside = _haplotypes(panel.without(background.ancestry), background, genome.random())
+    along = _haplotypes(panel, background, genome.random())
+    along = [h for h in along if not any(_is_same(h, other) for other in beside)]
+    found = [candidate(haplotype) for haplotype in beside + along]
     if batch := poorly_called_group(panel.calls):
         members, rows = batch
         if stretch(rows).span >= background.min_span(0.5):
@@ -123,15 +145,22 @@ def _haplotypes(panel: Panel, background: Background, random: np.random.Generato
             continue
         grown = _grow(panel, background, seed, shuffles)
         tried.append(grown)
-        if grown.stands_out and not _repeats(grown.rows, grown.axis, found):
+        if grown.stands_out and not _repeats(grown.rows, grown.tested, found):
             # A dense cluster of tags can hold a run back. The whole then replaces its parts.
-            found = [part for part in found if not _repeats(part.rows, part.axis, [grown])] + [grown]
+            found = [part for part in found if not _repeats(part.rows, part.tested, [grown])] + [grown]
     return found
+
+
+def _is_same(one: _Haplotype, other: _Haplotype) -> bool:
+    shared = max(_overlap(one.rows, other.rows), _overlap(other.rows, one.rows))
+    return shared > 0.5 and (one.axis @ other.axis) ** 2 > SAME_AXIS_R2
 
 
 def _repeats(rows: slice, axis: np.ndarray, known: list[_Haplotype]) -> bool:
     near = (other for other in known if other.rows.start < rows.stop and rows.start < other.rows.stop)
-    return any(_overlap(rows, other.rows) > 0.8 and (axis @ other.axis) ** 2 > SAME_AXIS_R2 for other in near)
+    return any(
+        _overlap(rows, other.rows) > 0.8 and (axis @ other.tested) ** 2 > SAME_AXIS_R2 for other in near
+    )
 
 
 def _overlap(rows: slice, other: slice) -> float:
@@ -200,7 +229,7 @@ def _grow(panel: Panel, background: Background, seed: Seed, shuffles: np.ndarray
         others = len(r2) - (run.stop - run.start)
         outside = max(by_chance, 1e-4, min((is_tag.sum() - is_tag[run].sum()) / max(others, 1), inside / 8))
         if inside <= outside:
-            return _Haplotype(axis, rows, np.empty(0, int), 0.0, stands_out=False)
+            return _Haplotype(axis, axis, rows, np.empty(0, int), stands_out=False)
         run = best_run(
             np.where(is_tag, math.log(inside / outside), math.log((1 - inside) / (1 - outside))), run
         )
@@ -208,12 +237,12 @@ def _grow(panel: Panel, background: Background, seed: Seed, shuffles: np.ndarray
         tags, slices = choose_tags(r2[run], panel.position[rows], samples)
         tags += rows.start
         share = score_samples(panel.calls[tags], slices, axis).value
-        axis, last = unit(share), axis
+        axis, last = panel.axis_of(share), axis
         span = panel.position[rows.stop - 1] - panel.position[rows.start]
         # 1 for one carrier, and about k for k of many. A component of noise often rests on a sample or two.
-        carriers = 1 / float(np.sum(axis**4))
+        carriers = 1 / float(np.sum(unit(share) ** 4))
         needed = float(background.min_span(float(share.mean())))
-        if is_old(int(is_tag[run].sum()), run.stop - run.start, carriers):
+        if old := is_old(int(is_tag[run].sum()), run.stop - run.start, carriers):
             needed = background.shortest
         needed *= few_carriers_factor(2 * carriers)
         if span < needed / 2 or (_overlap(rows, before) > 0.9 and (axis @ last) ** 2 > 0.98):
@@ -224,10 +253,10 @@ def _grow(panel: Panel, background: Background, seed: Seed, shuffles: np.ndarray
     # The seed's own place is no evidence, and any of the arm's SNPs could have been the seed.
     unlikely = poisson_log_ratio(places - 1, expected) > math.log(ODDS * len(panel.index))
     stands_out = bool(
-        places >= MIN_PLACES
+        # So many tags are no chance, though a panel or a linkage map may put them all at a few places.
+        (old or (places >= MIN_PLACES and unlikely))
         and carriers >= MIN_CARRIERS - 1
-        and unlikely
         and len(tagged) >= MIN_ENRICHMENT * expected
         and tagged[-1] - tagged[0] >= needed
     )
-    return _Haplotype(axis, rows, tags, float(r2[run][is_tag[run]].sum()), stands_out)
+    return _Haplotype(unit(share), axis, rows, tags, stands_out)

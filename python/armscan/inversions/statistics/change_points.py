@@ -15,6 +15,8 @@ from armscan.inversions.statistics.tags import peak_r2
 _GRADES = np.array([0.1, 0.25, 0.5, 0.75])
 # Ordinary LD carries association past a breakpoint, so a flank starts this many LD decay lengths away.
 _FLANK_GAP = 2
+# Where SNPs are sparse, each side of an end is widened until it holds this many.
+_ZONE_SNPS = 4
 
 
 @dataclass(frozen=True)
@@ -97,29 +99,32 @@ def _end(position: np.ndarray, gain: np.ndarray, best: int) -> End:
     return End(round(median), math.floor(min(low, high)), math.ceil(max(low, high)))
 
 
-def sharpness(
+def end_levels(
     position: np.ndarray, r2: np.ndarray, start: int, end: int, outside_r2: np.ndarray, ld_decay: float
-) -> float:
-    """How far the best r2 falls across the blunter end, as a share of the peak.
+) -> np.ndarray:
+    """(2, 2): at each end, the best r2 just inside and just outside, from 0 for chance to 1 for the peak.
 
-    An inversion holds its tags up to the breakpoint and has none beyond, which gives 1. The haplotype of
-    a sweep or of relatives frays: exponential decay gives under 0.3 wherever the ends are put.
+    An inversion holds its tags up to the breakpoint and has none beyond. The haplotype of a sweep or of
+    relatives frays: with exponential decay, the two levels differ by under 0.3 wherever the ends are put.
+    A level is NaN where there are no SNPs.
     """
-    zone = (end - start) / 4
+    first, stop = np.searchsorted(position, [start, end + 1]).tolist()
+    if first == stop:
+        return np.full((2, 2), np.nan)
+    zone = (position[stop - 1] - position[first]) / 4
     gap = min(_FLANK_GAP * ld_decay, zone / 4)
-
-    def zone_r2(low: float, high: float) -> np.ndarray:
-        return r2[slice(*np.searchsorted(position, [low, high + 1]))]
-
-    peak, drops = peak_r2(zone_r2(start, end)), []
-    for edge, flank in (
-        (zone_r2(start, start + zone), zone_r2(start - gap - zone, start - gap)),
-        (zone_r2(end - zone, end), zone_r2(end + gap, end + gap + zone)),
+    peak, levels = peak_r2(r2[first:stop]), []
+    # Each end is read from the inside outwards, with distances that rise through 0 at the last SNP inside.
+    for distance, values in (
+        (position[first] - position[:stop][::-1], r2[:stop][::-1]),
+        (position[first:] - position[stop - 1], r2[first:]),
     ):
-        if len(edge):
-            # Among many SNPs and few samples, some fit by chance: the top is then a quantile.
-            level = 1 - max(1 / len(edge), np.mean(edge >= peak / 2) / 4, 1e-3)
-            chance = quantile(outside_r2, level)
-            inner, outer = max(quantile(edge, level), chance), max(quantile(flank, level), chance)
-            drops.append(min(1.0, (inner - outer) / max(peak - chance, 1e-6)))
-    return float(min(drops, default=np.nan))
+        inner, near, far = np.searchsorted(distance, [-zone - 1, gap, gap + zone], side="right").tolist()
+        edge = values[min(inner, max(stop - first - _ZONE_SNPS, 0)) : stop - first]
+        flank = values[near : max(far, near + _ZONE_SNPS)]
+        # Among many SNPs and few samples, some fit by chance: the top is then a quantile.
+        level = 1 - max(1 / len(edge), np.mean(edge >= peak / 2) / 4, 1e-3)
+        chance = quantile(outside_r2, level)
+        best = [quantile(part, level) if len(part) else np.nan for part in (edge, flank)]
+        levels.append((np.array(best) - chance) / max(peak - chance, 1e-6))
+    return np.clip(levels, 0, 1)

@@ -4,6 +4,13 @@ import math
 
 import numpy as np
 
+# A cohort's sex ratio is as uncertain as if this many of each sex had been seen.
+_SEX_RATIO_PRIOR = 25
+# The odds of a sex-linked block against an inversion of the frequency that fits best, before the counts.
+_SEX_LINKED_ODDS = 0.3
+# This share of a sex-linked block's samples may seem to have two copies.
+_MISCALLED = 0.01
+
 
 def karyotype_counts(copies: np.ndarray, ploidy: np.ndarray) -> np.ndarray:
     """Samples with 0, 1, ... copies, up to the highest ploidy."""
@@ -33,10 +40,20 @@ def hardy_weinberg_p(counts: np.ndarray) -> float:
     return math.erfc(abs(dispersion - 1) * math.sqrt(samples * ploidy / (4 * (ploidy - 1))))
 
 
-def mates_at_random(copies: np.ndarray, ploidy: np.ndarray) -> bool:
-    """Whether three or more karyotypes occur in the proportions of one population, as hybrids would not."""
-    counts = main_counts(copies, ploidy)
-    return bool(np.count_nonzero(counts) >= 3) and hardy_weinberg_p(counts) >= 0.01
+def sex_linked_chance(counts: np.ndarray) -> float:
+    """That one sex carries one copy and the other none, and not that the samples mate at random."""
+    if len(counts) < 3 or not counts[1:].any():
+        return 0.0
+    ploidy, copies = len(counts) - 1, np.arange(len(counts))
+    rarer, ways = counts @ copies / (counts.sum() * ploidy), [math.comb(ploidy, k) for k in copies]
+    at_random = counts @ np.log(np.maximum(ways * rarer**copies * (1 - rarer) ** copies[::-1], 1e-9))
+    by_sex = _log_beta(*(_SEX_RATIO_PRIOR + counts[:2])) - _log_beta(_SEX_RATIO_PRIOR, _SEX_RATIO_PRIOR)
+    by_sex += counts[2:].sum() * math.log(_MISCALLED) + math.log(_SEX_LINKED_ODDS)
+    return math.exp(by_sex - np.logaddexp(by_sex, at_random))
+
+
+def _log_beta(one: float, other: float) -> float:
+    return math.lgamma(one) + math.lgamma(other) - math.lgamma(one + other)
 
 
 def _exact_p(samples: int, rarer: int, heterozygotes: int) -> float:

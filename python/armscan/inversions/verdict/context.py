@@ -1,84 +1,75 @@
-"""The final verdicts, in which each event is weighed beside the others over the same stretch."""
+"""The evidence that comes from setting each event beside the cohort's other long haplotypes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from armscan.inversions.genome import MIN_CARRIERS, Genome
-from armscan.inversions.search.haplotypes import SAME_AXIS_R2
-from armscan.inversions.verdict.evidence import Evidence
-from armscan.inversions.verdict.rules import MAX_WITHIN_LD, MIN_PEAK, Finding, judge_alone
+from armscan.inversions.genome import Genome
+from armscan.inversions.genotyping.ends import STRUCTURE_RATIO
+from armscan.inversions.genotyping.events import Neighbours
+from armscan.inversions.verdict.measuring import Examined
 
-# A haplotype whose ends are less sharp than this is ordinary, and gets no row unless it is very long.
-_LISTED_SHARPNESS = 0.5
-# Very long means this many times the shortest span that gets a row.
-_VERY_LONG = 3
-_SAME_STRETCH = 0.8
-# A haplotype that follows ancestry this closely may be one population's form of an arrangement.
-_REGIONAL_R2 = 0.25
+# An event is compared with the median of this many of the longest, or strongest, elsewhere.
+_LEADERS = 5
 
 
-def judge(genome: Genome, evidence: Sequence[Evidence]) -> list[Finding]:
-    """A finding for each event that is not an ordinary haplotype: the strongest first, and regions last."""
-    alone = [judge_alone(item) for item in evidence]
+def in_context(genome: Genome, examined: Sequence[Examined]) -> list[Examined]:
+    """The same events, with their evidence complete."""
+    rivals = [
+        item
+        for item in examined
+        if item.event.source == "scan" and not item.evidence.outside_ratio >= STRUCTURE_RATIO
+    ]
+    neighbours = Neighbours([item.event for item in rivals])
+    length, weight, span = np.reshape(
+        [(item.evidence.length_for_frequency, item.weight, item.event.span) for item in rivals], (-1, 3)
+    ).T
 
-    def from_source(*sources: str) -> list[Finding]:
-        return [finding for finding in alone if finding.evidence.event.source in sources]
+    def completed(item: Examined) -> Examined:
+        event, own = item.event, item.evidence
+        near = neighbours.numbers(event)
+        overlapping = [number for number in near if rivals[number].event.shared(event)]
+        elsewhere = ~np.isin(np.arange(len(rivals)), overlapping)
+        as_long = elsewhere & (length >= own.length_for_frequency / 2)
+        others = [rivals[number] for number in near if not rivals[number].event.repeats(event)]
+        hosts = [other for other in others if other.event.shared(event) > event.span / 2]
+        host = max(hosts, key=lambda other: other.weight, default=None)
+        around = replace(event, pieces=tuple(piece.widened(piece.span) for piece in event.pieces))
+        stronger = [
+            other.event for other in others if other.weight > item.weight and other.event.shared(around)
+        ]
+        evidence = replace(
+            own,
+            length_over_others=own.length_for_frequency / _leading(length[elsewhere]),
+            weight_over_others=item.weight / _leading(weight[elsewhere]),
+            crowding=span[as_long].sum() / max(genome.bases - event.span, 1),
+            others_as_long=as_long.sum(),
+            overlapping=sum(
+                other.event.shared(event) > min(event.span, other.event.span) / 2 for other in others
+            ),
+            host_weight=host.weight / max(item.weight, 1) if host else 0.0,
+            host_overlap=host.event.shared(event) / host.event.span if host else 0.0,
+            within_host=_carried_with(item, host) if host else 0.0,
+            neighbour_r2=max(map(event.likeness, stronger), default=0.0),
+        )
+        return replace(item, evidence=evidence)
 
-    found = [finding for finding in from_source("scan", "missing") if not _ordinary(finding)]
-    found.sort(key=lambda finding: -finding.evidence.weight)
-    found = from_source("asaph") + [_in_context(finding, found) for finding in found]
-    return found + [_beside_calls(genome, finding, found) for finding in from_source("region")]
-
-
-def _beside_calls(genome: Genome, given: Finding, findings: Sequence[Finding]) -> Finding:
-    """The row of a --region, whose reason names the call that has the same karyotypes, if there is one."""
-    event = given.evidence.event
-    for call in (finding.evidence.event for finding in findings if finding.verdict == "inversion"):
-        if event.shared(call) and event.likeness(call) > SAME_AXIS_R2:
-            piece = call.pieces[0]
-            place = f"{genome.arms[piece.arm].chrom}:{piece.start}-{piece.end}"
-            reason = (
-                f"It has the karyotypes of the inversion called at {place}, whose ends come from the data."
-            )
-            return replace(given, verdict="unresolved", reason=reason)
-    return given
-
-
-def _in_context(finding: Finding, findings: Sequence[Finding]) -> Finding:
-    """The verdict once stronger findings over the same stretch are taken into account."""
-    if finding.verdict != "inversion":
-        return finding
-    event, weight = finding.evidence.event, finding.evidence.weight
-    cold = [f for f in findings if f.verdict == "low_recombination" and f.evidence.event.shared(event)]
-    covered = sum(f.evidence.event.shared(event) for f in cold)
-    if covered >= _SAME_STRETCH * event.span and sum(f.evidence.weight for f in cold) > weight:
-        return replace(finding, verdict=cold[0].verdict, reason=cold[0].reason)
-    for host in (
-        f.evidence.event for f in findings if f.verdict == "inversion" and f.evidence.weight > weight
-    ):
-        if event.shared(host) >= _SAME_STRETCH * max(event.span, host.span):
-            # A rare arrangement is seldom homozygous and so seldom recombines, which keeps its lineages long
-            # too.
-            within_rarer = np.mean(host.karyotypes.share[event.karyotypes.copies > 0] > 0.1) > 0.95
-            lineage = within_rarer and event.karyotypes.frequency < host.karyotypes.frequency
-            if lineage or finding.evidence.ancestry.r2 > _REGIONAL_R2:
-                reason = (
-                    "It shares both ends with a stronger inversion, and may be a lineage of one arrangement."
-                )
-                return replace(finding, verdict="unresolved", reason=reason)
-    return finding
+    return [completed(item) for item in examined]
 
 
-def _ordinary(finding: Finding) -> bool:
-    """Whether an event is an ordinary haplotype, now that all of its SNPs have been seen."""
-    evidence, event = finding.evidence, finding.evidence.event
-    if not event.karyotypes.discrete or event.karyotypes.carriers < MIN_CARRIERS:
-        return True
-    if finding.verdict == "inversion" or evidence.ancestry.explains or event.source == "missing":
-        return False
-    if event.span < evidence.min_span:
-        return True
-    frays = evidence.sharpness < _LISTED_SHARPNESS and not evidence.linkage.within > MAX_WITHIN_LD
-    return frays and (event.span < _VERY_LONG * evidence.min_span or evidence.peak < MIN_PEAK)
+def _leading(values: np.ndarray) -> float:
+    """The search lists no haplotype that is shorter or weaker than about 1, so those stand in for absent
+    ones.
+    """
+    return float(np.median(np.sort(np.r_[np.ones(_LEADERS), values])[-_LEADERS:]))
+
+
+def _carried_with(item: Examined, host: Examined) -> float:
+    """The share of an event's carriers that have its host's rarer arrangement, if that is the commoner of the
+    two.
+    """
+    own, theirs = item.event.karyotypes, host.event.karyotypes
+    if not own.carriers or own.frequency >= theirs.frequency:
+        return 0.0
+    return float(np.mean(theirs.share[own.copies > 0] > 0.1))

@@ -1,110 +1,95 @@
-"""The measurements that a verdict rests on. Taking them changes nothing about the event."""
+"""The flat record of measurements that a verdict rests on."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from math import nan
+from typing import Any
 
-import numpy as np
+_FOR, _AGAINST, _EITHER = 1, -1, 0
 
-from armscan.inversions.genome import MIN_CARRIERS, Genome
-from armscan.inversions.genotyping.ancestry import Ancestry
-from armscan.inversions.genotyping.ends import Located, Piece
-from armscan.inversions.genotyping.events import Event
-from armscan.inversions.genotyping.karyotypes import heterozygote_excess
-from armscan.inversions.search.background import Background, few_carriers_factor
-from armscan.inversions.search.haplotypes import count_places, is_old
-from armscan.inversions.verdict.linkage import Linkage, long_range_ld
-from armscan.store.calls import is_called
-from armscan.store.counts import Counts, inbreeding
 
-# SNPs that stand for the whole interval in LD, heterozygosity and its PCA.
-INTERVAL_SNPS = 1024
+def _measure(topic: str | None, direction: int) -> Any:
+    """The model may read a higher value only in this `direction`. It does not read one without a `topic`."""
+    return field(default=nan, metadata={"topic": topic, "direction": direction})
 
 
 @dataclass(frozen=True)
 class Evidence:
-    event: Event  # with its final pieces and karyotypes
-    pieces: tuple[Piece, ...]
-    contigs: int
-    ancestry: Ancestry
-    linkage: Linkage
-    inbreeding: float
-    heterozygote_excess: float
-    missing_gap: float
-    weight: float  # summed r2 of its tags
-    places: int  # that hold tags, beyond each other's ordinary LD
-    old: bool  # it has gathered many mutations of its own
-    nested: bool  # most of it lies in a stronger candidate, other than population structure
-    min_span: float  # bases
+    """Each measure is free of units, and NaN where the data cannot tell."""
 
-    @property
-    def peak(self) -> float:
-        """The best tags' r2."""
-        return max(piece.peak for piece in self.pieces)
+    carriers: float = _measure("groups", _FOR)
+    frequency: float = _measure("groups", _EITHER)
+    # Of the samples' scores about their karyotypes, in copies.
+    scatter: float = _measure("groups", _AGAINST)
+    # 1 where every call is certain.
+    call_weight: float = _measure("groups", _EITHER)
+    # How much more of their calls one group lacks than another.
+    missing_gap: float = _measure(None, _AGAINST)
 
-    @property
-    def covered(self) -> int:
-        """Bases, less each piece's widest gap: a haplotype that bridges a centromere is not long for it."""
-        return sum(p.stretch.span - int(np.diff(p.position[p.inside]).max(initial=0)) for p in self.pieces)
+    # The length in LD decay lengths, in the shortest spans that stand out at its frequency, and in the
+    # genome's mean distance between informative SNPs.
+    decay_lengths: float = _measure("length", _FOR)
+    length_for_frequency: float = _measure("length", _FOR)
+    spacings: float = _measure("length", _FOR)
+    # Informative SNPs inside, as far as they were sampled.
+    snps: float = _measure("length", _FOR)
+    # Places with tags that lie beyond each other's ordinary LD.
+    places: float = _measure("length", _FOR)
+    pieces: float = _measure("length", _EITHER)
 
-    @cached_property
-    def sharpness(self) -> float:
-        spans = [piece.stretch.span for piece in self.pieces]
-        return float(np.average([piece.sharpness for piece in self.pieces], weights=spans))
+    tags: float = _measure("tags", _FOR)
+    # The best tags' r2 with the karyotypes, and the mean r2 of all informative SNPs.
+    peak: float = _measure("tags", _FOR)
+    explained: float = _measure("tags", _FOR)
+    tag_share: float = _measure("tags", _FOR)
+    fst: float = _measure("tags", _FOR)
+    # Differences between the arrangements over those within the more diverse one.
+    divergence: float = _measure("tags", _FOR)
 
+    # The longest run without a tag, as a share of the SNPs, and the best r2 of the weakest part.
+    tag_gap: float = _measure("fraying", _AGAINST)
+    weakest_part: float = _measure("fraying", _FOR)
+    # The correlation of tags that are half the span apart, and that over the correlation of near ones.
+    tag_ld_far: float = _measure("fraying", _FOR)
+    tag_ld_kept: float = _measure("fraying", _FOR)
+    # The correlation of neighbouring tags beyond what the karyotypes explain.
+    recombinants: float = _measure("fraying", _AGAINST)
+    # The fall of the best r2 across the blunter end, and across both on average.
+    sharpness: float = _measure("fraying", _FOR)
+    mean_sharpness: float = _measure("fraying", _FOR)
+    # The lower of the two levels just inside the ends, and the higher of those just outside.
+    end_level: float = _measure("fraying", _FOR)
+    flank_level: float = _measure("fraying", _AGAINST)
+    # Ends that have no SNP beyond them.
+    open_ends: float = _measure("fraying", _AGAINST)
 
-def measure(genome: Genome, background: Background, located: Located) -> Evidence:
-    event, pieces, outside, panel = located.event, located.pieces, located.outside, genome.panel_samples
-    karyotypes = event.karyotypes
-    index, calls = genome.informative(genome.spread(event.pieces, 2 * INTERVAL_SNPS), INTERVAL_SNPS)
-    if not len(index):
-        index, calls = event.tags, genome.panel_calls(event.tags)
-    rivals = [other for other in located.others if other.shared(event) > event.span / 4][:3]
-    shares = [e.karyotypes for e in (event, *rivals)]
-    decided = [np.where(k.copies >= 0, k.copies / k.ploidy, np.nan)[panel] for k in shares]
-    unlinked = outside if np.isfinite(located.ancestry.r2) else calls
-    inbred = _inbreeding(unlinked[::3], karyotypes.copies[panel], karyotypes.ploidy[panel])
-    tagged = [piece.position[piece.tags(genome.samples)] for piece in pieces]
-    snps = sum(len(piece.r2[piece.inside]) for piece in pieces)
-    old = is_old(sum(map(len, tagged)), snps, karyotypes.carriers)
-    min_span = float(background.min_span(0.5 if old else karyotypes.share.mean())) * few_carriers_factor(
-        karyotypes.carriers
-    )
-    return Evidence(
-        event=event,
-        pieces=pieces,
-        contigs=located.contigs,
-        ancestry=located.ancestry,
-        linkage=long_range_ld(calls, genome.coordinate(index), outside, decided),
-        inbreeding=inbred,
-        heterozygote_excess=heterozygote_excess(genome.calls(event.tags), karyotypes, inbred),
-        missing_gap=_missing_gap(calls, outside, karyotypes.copies[panel]),
-        weight=sum(float(piece.r2[piece.tags(genome.samples)].sum()) for piece in pieces),
-        places=sum(count_places(position, background.ld_decay) for position in tagged),
-        old=old,
-        nested=any(_is_host(genome, other, event) for other in rivals),
-        min_span=min_span,
-    )
+    # `Linkage` describes these five.
+    ld_overall: float = _measure("recombination", _FOR)
+    ld_within: float = _measure("recombination", _AGAINST)
+    ld_within_nearer: float = _measure("recombination", _AGAINST)
+    ld_within_nearest: float = _measure("recombination", _AGAINST)
+    ld_with_rivals: float = _measure("recombination", _AGAINST)
 
+    ancestry_r2: float = _measure("ancestry", _AGAINST)
+    # How well unlinked SNPs follow the groups, over how well its own do: by mean r2, and by the share of
+    # tags.
+    outside_ratio: float = _measure("ancestry", _AGAINST)
+    outside_tags: float = _measure("ancestry", _AGAINST)
+    heterozygote_excess: float = _measure("ancestry", _FOR)
+    # Their number over the number that the samples' mating should give.
+    heterokaryotypes: float = _measure("ancestry", _EITHER)
 
-def _inbreeding(calls: np.ndarray, copies: np.ndarray, ploidy: np.ndarray) -> float:
-    """It is measured within karyotypes, so that their differences do not count. Haploids get 1."""
-    groups = (copies == number for number in np.unique(copies[copies >= 0]))
-    return float(
-        np.nan_to_num(inbreeding((Counts.of(calls[:, group]), ploidy[group]) for group in groups), nan=1)
-    )
+    # Its length for its frequency, and its weight, over those of the cohort's leading haplotypes elsewhere.
+    length_over_others: float = _measure("others", _FOR)
+    weight_over_others: float = _measure("others", _FOR)
+    # The haplotypes elsewhere that are at least half as long: the share of the genome they cover, and their
+    # number.
+    crowding: float = _measure("others", _AGAINST)
+    others_as_long: float = _measure("others", _AGAINST)
 
-
-def _is_host(genome: Genome, other: Event, event: Event) -> bool:
-    fills_its_arms = other.span >= 0.9 * sum(genome.whole(piece.arm).span for piece in other.pieces)
-    return other.strength > event.strength and other.shared(event) > event.span / 2 and not fills_its_arms
-
-
-def _missing_gap(calls: np.ndarray, outside: np.ndarray, copies: np.ndarray) -> float:
-    """How much more of their calls one group lacks than another."""
-    rate = (~is_called(calls)).mean(0)
-    if calls.dtype == np.uint32 and len(outside):
-        # Expected calls allow for each sample's depth, so only what it lacks here and not elsewhere counts.
-        rate -= (~is_called(outside)).mean(0)
-    groups = [rate[copies == group] for group in np.unique(copies[copies >= 0])]
-    rates = [np.median(group) for group in groups if len(group) >= MIN_CARRIERS]
-    return float(np.ptp(rates)) if rates else 0.0
+    # Other events in its place. The strongest of those that hold most of it is its host.
+    overlapping: float = _measure("neighbours", _AGAINST)
+    host_weight: float = _measure("neighbours", _AGAINST)
+    host_overlap: float = _measure("neighbours", _EITHER)
+    within_host: float = _measure("neighbours", _AGAINST)
+    # The highest r2 of its karyotypes with those of a stronger event nearby.
+    neighbour_r2: float = _measure("neighbours", _AGAINST)

@@ -22,6 +22,8 @@ class Linkage:
 
     overall: float
     within: float
+    nearer: tuple[float, float]  # `within` from a 16th to a quarter of the span, and from a 64th to a 16th
+    with_rivals: float  # `within`, were overlapping candidates not held fixed
     groups: np.ndarray  # (panel samples,): the group of each sample used for `within`, or -1
 
 
@@ -37,14 +39,16 @@ def long_range_ld(
     those of candidates that overlap it. A third arrangement keeps LD up among the other two's carriers,
     so if LD does not vanish at once, these are taken out too. A cold spot keeps its LD in every clade.
     """
-    overall = _excess_r2(calls, coordinate, outside, np.zeros(calls.shape[1], int))
-    best = Linkage(overall, np.nan, np.zeros(calls.shape[1], int))
-    for used in range(1, len(karyotypes) + 1):
-        groups = _groups(calls, np.array(karyotypes[:used]))
-        within = _excess_r2(calls, coordinate, outside, groups)
-        if used == 1 or (within < best.within and groups.max() == 0):
-            best = Linkage(overall, within, groups)
-    return best
+    overall = _excess_r2(calls, coordinate, outside, np.zeros(calls.shape[1], int))[0]
+    groups = _groups(calls, np.array(karyotypes[:1]))
+    within = alone = _excess_r2(calls, coordinate, outside, groups)
+    for used in range(2, len(karyotypes) + 1):
+        finer = _groups(calls, np.array(karyotypes[:used]))
+        left = _excess_r2(calls, coordinate, outside, finer)
+        # Where every SNP tags one of the arrangements, none is left to measure.
+        if within[0] > 0 and (np.isnan(left[0]) or (left[0] < within[0] and finer.max() == 0)):
+            groups, within = finer, left
+    return Linkage(overall, within[0], (within[1], within[2]), alone[0], groups)
 
 
 def _groups(calls: np.ndarray, karyotypes: np.ndarray) -> np.ndarray:
@@ -83,11 +87,14 @@ def _common(calls: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return rows[varies], unit_rows(values[varies])
 
 
-def _excess_r2(calls: np.ndarray, coordinate: np.ndarray, outside: np.ndarray, groups: np.ndarray) -> float:
+def _excess_r2(
+    calls: np.ndarray, coordinate: np.ndarray, outside: np.ndarray, groups: np.ndarray
+) -> list[float]:
+    """For far pairs, and then for each class of nearer ones."""
     rows, values = _common(calls, groups)
-    far = coordinate[rows, None] - coordinate[rows] >= max((coordinate[-1] - coordinate[0]) / 4, 1)
-    if far.sum() < _MIN_PAIRS:
-        return np.nan
+    classes = distance_classes(coordinate[rows], coordinate[-1] - coordinate[0])
+    if not len(rows):
+        return [np.nan] * len(classes)
     _, unlinked = _common(outside[evenly(len(outside), 3 * _SNPS)], groups)
     # Pairs with the rest of the genome hold what sampling, relatives and structure give any two SNPs.
     if len(unlinked) >= _SNPS // 8:
@@ -95,10 +102,22 @@ def _excess_r2(calls: np.ndarray, coordinate: np.ndarray, outside: np.ndarray, g
     else:
         freedom = values.shape[1] - len(np.unique(groups[groups >= 0]))
         baseline = 1 / max(freedom, 1)
-    excess = (np.square(values @ values.T)[far].mean() - baseline) / max(1 - baseline, 0.1)
+    excess = (np.square(values @ values.T) - baseline) / max(1 - baseline, 0.1)
     # Missing and uncertain calls weaken true LD, and leave the baseline as it is.
     rate = weight_of(calls[rows][:, groups >= 0]).mean(1)
-    return float(excess / np.outer(rate, rate)[far].mean())
+    weight = np.outer(rate, rate)
+    return [
+        float(np.clip(excess[pairs].sum() / weight[pairs].sum(), 0, 1))
+        if pairs.sum() >= _MIN_PAIRS
+        else np.nan
+        for pairs in classes
+    ]
+
+
+def distance_classes(coordinate: np.ndarray, span: float) -> list[np.ndarray]:
+    """Masks of the pairs that are over a quarter of the span apart, over a 16th, and over a 64th."""
+    apart = (coordinate[:, None] - coordinate) / max(span, 1)
+    return [(apart > low) & (apart <= high) for low, high in ((1 / 4, 1), (1 / 16, 1 / 4), (1 / 64, 1 / 16))]
 
 
 def r2_matrix(values: np.ndarray) -> np.ndarray:

@@ -144,14 +144,16 @@ def _components(pc1: np.ndarray, pc2: np.ndarray, copies: np.ndarray) -> Figure:
     chart = Chart("PCA of the interval", axis("PC1", pc1), axis("PC2", pc2), legend=legend, height=245)
     for _, colour, members in groups:
         chart.dots(pc1[members], pc2[members], colour)
-    note = "A dot for each sample, by copies of the rarer arrangement. Expect separate, evenly spaced groups."
+    note = (
+        "A dot for each sample, by copies of the counted arrangement. Expect separate, evenly spaced groups."
+    )
     return Figure(chart.drawing, note)
 
 
 def _heterozygosity(values: np.ndarray, copies: np.ndarray) -> Figure:
     groups = _groups(copies)
     x = category_axis(
-        "Copies of the rarer arrangement", [f"{k} (n = {members.sum():,})" for k, _, members in groups]
+        "Copies of the counted arrangement", [f"{k} (n = {members.sum():,})" for k, _, members in groups]
     )
     chart = Chart("Heterozygosity in the interval", x, axis("Share of SNPs heterozygous", values, 0))
     # The golden ratio spreads dots sideways evenly, and the same way each time.
@@ -174,7 +176,7 @@ def _frequencies(rows: list[dict[str, str]], overall: float) -> Figure:
     spare = max(0, 5 - len(shown)) / 2
     y = Axis("", -0.6 - spare, len(names) - 0.4 + spare, list(enumerate(names)))
     left = int(max([56, *(svg.text_width(name) + 10 for name in names)]))
-    x = axis("Frequency of the rarer arrangement", values, 0, 0.5, ticks=5)
+    x = axis("Frequency of the counted arrangement", values, 0, 0.5, ticks=5)
     chart = Chart("Frequency by population", x, y, height=max(260, 70 + 13 * len(shown)), left=left)
     places = np.arange(len(shown))
     chart.boxes(0 * values, values, places - 0.35, places + 0.35, BLUE)

@@ -39,7 +39,7 @@ class Inversion:
     chrom: str
     start: int
     end: int
-    karyotypes: np.ndarray  # (samples,) copies of the rarer arrangement; -1 where undecided
+    karyotypes: np.ndarray  # (samples,) copies of the counted arrangement; -1 where undecided
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ def inversion_groups(
         full, chosen = ploidy[here[0].arm][samples], np.ones(len(samples), bool)
         for number in inside:
             copies = inversions[number].karyotypes[samples]
-            rarer_is_commoner_here = 2 * copies[copies >= 0].sum() > full[copies >= 0].sum()
-            chosen &= copies == (full if rarer_is_commoner_here else 0)
+            counted_is_commoner = 2 * copies[copies >= 0].sum() > full[copies >= 0].sum()
+            chosen &= copies == (full if counted_is_commoner else 0)
         name = ",".join(inversions[number].id for number in inside)
         yield Group(f"homokaryotypes of {name}", tuple(samples[chosen].tolist()), tuple(here), name)
 
