@@ -72,7 +72,7 @@ $(MODEL_WORK)/trained: $(MODEL_SHARDS)
 $(MODEL_WORK)/exported: $(MODEL_WORK)/trained
 	$(VENV)/bin/armscan export $< --outdir $@
 
-verdict-model: $(VENV)/.complete ## Refit the inversions' probability to simulations; 20 minutes on two cores
+verdict-model: $(VENV)/.complete ## Refit the inversions' probability to simulations; 15 minutes on two cores
 	$(VENV)/bin/python -m verdict_training --seed $(MODEL_SEED) $(ARGS)
 
 schema: $(VENV)/.complete ## Rewrite the run's options in nextflow_schema.json

@@ -19,7 +19,7 @@ process REPORT {
     """
     printf '%s' ${word(groovy.json.JsonOutput.toJson(recorded))} > options.json
     armscan report ${store} --outdir results --inversions ${inversions} --options options.json \\
-        ${stageOptions(settings, side)} ${options(fit: fit, scan: scans)} > summary.txt
+        ${stageOptions(settings, side)} ${options(fit: fit, scan: scans, threads: task.cpus)} > summary.txt
     """
 
     stub:

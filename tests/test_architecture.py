@@ -20,9 +20,10 @@ MAY_IMPORT = {
     "formats": "store",
     "store.building": "store formats",
     "simulation": "",
-    "inversions": "store",
+    "diversity": "store",
+    "inversions": "store formats",
     "sweeps": "store formats simulation",
-    "report": "store formats installation",
+    "report": "store formats diversity installation",
     "demo": "",
     "installation": "sweeps",
     "pipeline": "formats store.building inversions sweeps report installation",
@@ -31,7 +32,10 @@ MAY_IMPORT = {
 }
 # Within a method, a step imports only the steps before it.
 STEPS = {
-    "inversions": ["statistics", "genome", "asaph", "search", "genotyping", "verdict", "results", "stage"],
+    "inversions": [
+        *("statistics", "genome", "asaph", "search", "genotyping", "verdict"),
+        *("divergence", "traits", "new_samples", "results", "stage"),
+    ],
     "sweeps": ["network", "fit", "training", "calibration", "scan", "stage"],
 }
 

@@ -6,7 +6,6 @@ Examples are kept in --work, a hundred cohorts to a file, so a run that was stop
 """
 
 import argparse
-import json
 from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
@@ -14,8 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from armscan.core.parallel import forked_map
-from armscan.core.tables import plain
-from armscan.inversions.verdict.judging import CALLED, LISTED, UNLIKELY
+from armscan.inversions.verdict.judging import LISTED, UNLIKELY
 from armscan.inversions.verdict.model import MODEL_FILE
 from verdict_training.examples import cohort_examples
 from verdict_training.fitting import as_trees, fit_classifier, measures_of
@@ -47,7 +45,7 @@ def print_calibration(examples: np.ndarray, seed: int) -> None:
             :, 1
         ]
     print("| Probability | Candidates | Mean probability | Share that are inversions |\n|---|---|---|---|")
-    for low, high in pairwise([0, LISTED, UNLIKELY, 0.5, 0.85, CALLED, 0.95, 1]):
+    for low, high in pairwise([0, LISTED, 0.2, UNLIKELY, 0.8, 0.87, 0.93, 1]):
         here = (probability > low) & (probability <= high)
         print(
             f"| {low} to {high} | {here.sum():,} | {probability[here].mean():.3f} | "
@@ -57,7 +55,7 @@ def print_calibration(examples: np.ndarray, seed: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--cohorts", type=int, default=2000)
+    parser.add_argument("--cohorts", type=int, default=1500)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--work", type=Path, default=Path(".cache/verdict-model"))
     options = parser.parse_args()
@@ -65,7 +63,7 @@ def main() -> None:
     print_calibration(examples, options.seed)
     values, labels = measures_of(examples), examples[:, 1]
     trees = as_trees(fit_classifier(values, labels, options.seed), values[labels > 0])
-    MODEL_FILE.write_text(json.dumps(plain(asdict(trees)), separators=(",", ":")) + "\n", encoding="utf-8")
+    np.savez_compressed(MODEL_FILE, **asdict(trees))
 
 
 if __name__ == "__main__":

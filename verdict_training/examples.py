@@ -19,8 +19,10 @@ from armscan.store.building.ingest import ingest
 from armscan.store.reading import Store
 from verdict_training.cohorts import TrueInversion, write_cohort
 
-# An event is an inversion if it overlaps a true one, whose karyotypes explain this much of its own.
-_SAME_KARYOTYPES = 0.7
+# An event is an inversion if it overlaps a true one whose karyotypes explain the second share of its own, and
+# is none below the first. Between them it may be the inversion, badly genotyped, or a lineage of it, and is
+# left out.
+_OTHER_KARYOTYPES, _SAME_KARYOTYPES = 0.4, 0.7
 
 
 def cohort_examples(seed: int, number: int) -> list[tuple[float, ...]]:
@@ -42,15 +44,17 @@ def labelled(store: Store, truth: Sequence[TrueInversion]) -> list[tuple[float, 
         each for batch in store.batches for arm in batch for each in search_arm(genome, background, arm.index)
     ]
     examined = examine(genome, background, joined_events(genome, background, found, 1), 1)
+    grouped = [item for item in examined if item.event.source == "scan" and item.event.karyotypes.form_groups]
+    matches = [(best_match(genome, item.event, truth), item.evidence) for item in grouped]
     return [
-        (is_inversion(genome, item.event, truth), *astuple(item.evidence))
-        for item in examined
-        if item.event.source == "scan" and item.event.karyotypes.form_groups
+        (r2 >= _SAME_KARYOTYPES, *astuple(evidence))
+        for r2, evidence in matches
+        if not _OTHER_KARYOTYPES <= r2 < _SAME_KARYOTYPES
     ]
 
 
-def is_inversion(genome: Genome, event: Event, truth: Sequence[TrueInversion]) -> bool:
-    """Where there are three arrangements, an event may count any one of them against the others."""
+def best_match(genome: Genome, event: Event, truth: Sequence[TrueInversion]) -> float:
+    """The r2 with true karyotypes. Of three arrangements, an event may count any one against the others."""
     pieces = [(int(genome.arms[piece.arm].chrom[1:]), piece.start, piece.end) for piece in event.pieces]
     here = [
         true.copies[genome.distinct].astype(float)
@@ -61,4 +65,4 @@ def is_inversion(genome: Genome, event: Event, truth: Sequence[TrueInversion]) -
         )
     ]
     counted = here + [one + sign * other for one in here for other in here for sign in (-1, 1)]
-    return any((unit(event.karyotypes.share) @ unit(copies)) ** 2 >= _SAME_KARYOTYPES for copies in counted)
+    return max((float(unit(event.karyotypes.share) @ unit(copies)) ** 2 for copies in counted), default=0.0)

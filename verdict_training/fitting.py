@@ -9,8 +9,7 @@ from armscan.inversions.verdict.evidence import Evidence
 from armscan.inversions.verdict.model import Trees
 
 MEASURES = [field for field in fields(Evidence) if field.metadata["topic"]]
-_DEPTH = 4
-_NEVER = 1e30
+_DEPTH = 6
 
 
 def measures_of(examples: np.ndarray) -> np.ndarray:
@@ -26,8 +25,9 @@ def fit_classifier(
         max_iter=trees,
         learning_rate=0.04,
         max_depth=_DEPTH,
+        max_leaf_nodes=None,
         l2_regularization=3,
-        max_features=0.25,
+        max_features=0.3,
         monotonic_cst=[field.metadata["direction"] for field in MEASURES],
         early_stopping=False,
         random_state=seed,
@@ -51,8 +51,8 @@ def as_trees(classifier: HistGradientBoostingClassifier, inversions: np.ndarray)
         measures=np.array([field.name for field in MEASURES]),
         typical=np.nanmedian(inversions, axis=0).round(4),
         baseline=classifier._baseline_prediction.ravel()[0].round(4),
-        column=splits["feature_idx"].astype(int),
-        threshold=np.minimum(splits["num_threshold"], _NEVER),
-        missing_right=1 - splits["missing_go_to_left"].astype(int),
+        column=splits["feature_idx"].astype(np.uint8),
+        threshold=splits["num_threshold"],
+        missing_right=1 - splits["missing_go_to_left"],
         leaves=full["value"][:, nodes:].round(4),
     )

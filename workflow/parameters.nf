@@ -38,7 +38,7 @@ def readParameters(given, schema, stray, commandLine) {
     }
     def repeated = flags.find { name -> commandLine.findAll(" ${name}(?=[ =])").size() > 1 }
     if (repeated) {
-        error("${repeated} is given twice. Give it once; --region takes a list with commas between regions.")
+        error("${repeated} is given twice. Give it once; --region and --trait take lists with commas.")
     }
     def values = rules.collectEntries { name, rule ->
         def key = [name, flag(name).drop(2)].find { spelling -> given.containsKey(spelling) }
@@ -50,7 +50,7 @@ def readParameters(given, schema, stray, commandLine) {
     if (values.input) {
         values.demo = false
     }
-    values + [region: regionList(values.region)]
+    values + [region: regionList(values.region), trait: values.trait?.tokenize(',')?.collect { name -> name.trim() } ?: []]
 }
 
 // A value on the command line is a string or not, depending on the engine, so each is read as text.
@@ -58,7 +58,7 @@ def converted(name, value, rule) {
     if (value == null) {
         return null
     }
-    def text = value instanceof List && name == 'region' ? value.join(',') : value.toString()
+    def text = value instanceof List && name in ['region', 'trait'] ? value.join(',') : value.toString()
     if (rule.type == 'boolean') {
         return text == 'true'
     }

@@ -51,7 +51,7 @@ def isThere(path) {
 
 // The files that are checked for before any work.
 def expectedFiles(searching) {
-    def usual = ['call_genes.tsv', 'samples.tsv', 'sweeps.tsv', 'sweep_candidates.tsv', 'sweeps.bed', 'inversions.tsv', 'karyotypes.tsv', 'inversions.bed', 'summary.json', 'report.html', 'figures/genome.svg', 'figures/genome.png', 'figures/pca.svg', 'figures/pca.png', 'inversions/inversions.json']
+    def usual = ['call_genes.tsv', 'samples.tsv', 'windows.tsv.gz', 'sweeps.tsv', 'sweep_candidates.tsv', 'sweeps.bed', 'inversions.tsv', 'karyotypes.tsv', 'inversions.bed', 'summary.json', 'report.html', 'figures/genome.svg', 'figures/genome.png', 'figures/pca.svg', 'figures/pca.png', 'inversions/inversions.json']
     searching ? ['search.tsv'] : usual
 }
 

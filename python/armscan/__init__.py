@@ -17,6 +17,7 @@ _MODULES = {
     "ingest": "store.building.ingest",
     "Store": "store.reading",
     "call_inversions": "inversions.stage",
+    "genotype": "inversions.new_samples.genotype",
     **dict.fromkeys(("fit", "train", "export", "evaluate", "calibrate", "scan"), "sweeps.stage"),
     **dict.fromkeys(("simulate", "simulate_dfe", "search"), "experiments.stage"),
     "write_report": "report.stage",

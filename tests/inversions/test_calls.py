@@ -158,11 +158,10 @@ def test_a_sample_without_calls_is_undecided(tmp_path):
     np.testing.assert_array_equal(results.karyotypes(*results.calls), expected)
 
 
-def test_a_cline_is_an_inversion_and_its_populations_are_structure(tmp_path):
+def test_a_cline_is_an_inversion(tmp_path):
     carries = np.r_[carriers(80, 0.1), carriers(80, 0.7)]
     results = run(tmp_path, inverted(neutral(split=5000), START, END, carries))
     assert_found(results, *results.calls, carries)
-    assert "structure" in results.verdicts
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

@@ -89,4 +89,5 @@ def test_real_low_coverage(name, tmp_path):
     results = called(store, tmp_path, regions=[f"{arm.chrom}:1000000-{arm.end}"])
     (row,) = (row for row in results.rows if row["region"] != "NA")
     found, southern = results.karyotypes(row), store.populations["JIGA"]
-    assert set(found[southern]) == {2} and set(np.delete(found, southern)) <= {0, 1}
+    (theirs,) = set(found[southern])
+    assert theirs in (0, 2) and set(np.delete(found, southern)) <= {1, 2 - theirs}

@@ -36,7 +36,9 @@ def results_of(name, folder, change=None):
         body = ("\t".join(row[:9] + [row[column] for column in samples]) for row in rows)
         vcf.write_text("\n".join([*(line for line in lines if line.startswith("##")), *body, ""]))
     results = called(ingest([vcf], folder / "store", threads=1), folder, regions=regions)
-    row = max(results.rows, key=lambda row: (row["region"] != "NA", dice(row, start, end)))
+    row = max(
+        results.rows, key=lambda row: (row["region"] != "NA", row in results.calls, dice(row, start, end))
+    )
     return results, row, {line["sample"]: line["karyotype"] for line in results.table("karyotypes.tsv", row)}
 
 
@@ -66,7 +68,9 @@ def test_17q21(tmp_path):
 
 def test_8p23(tmp_path):
     _, row, _ = results_of("human_8p23", tmp_path)
-    np.testing.assert_allclose(np.array(row["karyotype_counts"].split(","), int), [61, 82, 22], atol=3)
+    np.testing.assert_allclose(
+        np.sort(np.array(row["karyotype_counts"].split(","), int)), [22, 61, 82], atol=3
+    )
 
 
 @pytest.mark.parametrize("name", KNOWN)

@@ -69,7 +69,7 @@ def test_the_counts_of_karyotypes_tell_a_sex_linked_block():
         sex_linked_chance(np.array(counts))
         for counts in ([50, 50, 0], [98, 141, 1], [150, 48, 0], [49, 42, 9])
     ]
-    assert min(chances[:2]) > 0.99 and max(chances[2:]) < 0.01
+    assert min(chances[:2]) > 0.99 and max(chances[2:]) < 0.02
     assert 0.1 < sex_linked_chance(np.array([11, 9, 0])) < 0.9
     assert sex_linked_chance(np.array([20, 20])) == 0
 

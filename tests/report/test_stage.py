@@ -3,6 +3,7 @@ import gzip
 import json
 import math
 import re
+import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,7 +14,7 @@ from support.results import CONTIG, FORMULA, SCRIPT, write_scan
 
 from armscan import fit
 from armscan.core.errors import InputError
-from armscan.core.tables import read_json, read_table
+from armscan.core.tables import read_json, read_table, write_json
 from armscan.inversions.stage import call_inversions
 from armscan.report.exports import bedgraph_lines
 from armscan.report.figures.chart import thinned
@@ -58,6 +59,41 @@ def test_summary(reported):
     assert sum("The fit is off" in warning for warning in summary["warnings"]) == 1
     assert any("sweep4" in warning for warning in summary["warnings"])
     assert "numpy" in summary["versions"]
+
+
+def test_windows_have_a_row_for_each_population_and_stand_beside_each_sweep(reported, tmp_path):
+    (tmp_path / "windows.tsv").write_bytes(gzip.decompress((reported / "windows.tsv.gz").read_bytes()))
+    rows = read_table(tmp_path / "windows.tsv")
+    assert " ".join(rows[0]) == "population chrom start end snps pi tajimas_d h12 fst"
+    assert {row["population"] for row in rows} == {FORMULA, f"../{SCRIPT}"}
+    assert f"\n'{FORMULA}\t" in (tmp_path / "windows.tsv").read_text()
+    for sweep in read_table(reported / "sweeps.tsv"):
+        own = (
+            row for row in rows if (row["population"], row["chrom"]) == (sweep["population"], sweep["chrom"])
+        )
+        (window,) = (row for row in own if int(row["start"]) <= int(sweep["peak"]) <= int(row["end"]))
+        assert list(window.values())[-4:] == list(sweep.values())[-4:] != ["NA"] * 4
+
+
+def test_headlines_count_loci_and_do_not_deny_an_unresolved_row(stages, reported, tmp_path):
+    assert "3 selective sweeps" in (reported / "report.html").read_text()
+    shutil.copytree(stages["inversions"], tmp_path / "inversions")
+    table = tmp_path / "inversions" / "inversions.tsv"
+    table.write_text(table.read_text().replace("\tinversion\t", "\tunresolved\t"))
+    results = write_report(stages["store"], tmp_path / "out", inversions=tmp_path / "inversions")
+    page = (results / "report.html").read_text()
+    assert "could be an inversion" in page and "No stretch" not in page
+    assert (results / "inversions/unresolved.bed").read_text() and (results / "figures/inv1.png").exists()
+
+
+def test_quality_says_whether_each_populations_simulations_fit(stages, tmp_path):
+    scans = [shutil.copytree(scan, tmp_path / scan.name) for scan in stages["scans"]]
+    facts = read_json(scans[1] / "scan.json") | {"misfits": {"spectrum": "The spectrum is far off."}}
+    write_json(scans[1] / "scan.json", facts)
+    page = (write_report(outdir=tmp_path / "out", **stages | {"scans": scans}) / "report.html").read_text()
+    good, bad = page.split("Sweep model of")[1:]
+    assert "The spectra agree" in good and "simulations fit these" in good
+    assert bad.count("The spectrum is far off.") == 2 and "The spectra agree" not in bad
 
 
 def test_files_for_genome_browsers(reported):
@@ -123,6 +159,10 @@ def test_what_was_not_searched_is_not_reported_as_absent(tmp_path):
         write_report(store, tmp_path / "out", inversions=tmp_path / "inversions", fit=fitted) / "report.html"
     ).read_text()
     assert "Sweeps were not scanned" in page and "no arm could be searched" in page
+    summary = read_json(tmp_path / "out" / "summary.json")
+    assert summary["calls"]["sweeps"] is None and not any(
+        "power" in warning for warning in summary["warnings"]
+    )
 
 
 def test_wrong_folders_and_options_are_refused(stages, tmp_path):
@@ -146,7 +186,7 @@ def test_a_human_sized_page_is_under_10_mb_and_keeps_every_peak(tmp_path):
     scans = [write_scan(tmp_path / name, store, name, regions, chroms, 35_000, 4000) for name in "AB"]
     page = (write_report(store, tmp_path / "out", scans=scans) / "report.html").read_text()
     assert len(page.encode()) < 8_000_000
-    track = json.loads(re.search('id="genome-data">(.*?)</script>', page)[1])["tracks"][0]
+    track = json.loads(re.search('id="page-data">(.*?)</script>', page)[1])["tracks"][0]
     heights = np.frombuffer(base64.b64decode(track["y"]), "<u2")
     assert (heights == heights.max()).sum() == len(peaks)
 

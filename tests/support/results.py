@@ -36,7 +36,6 @@ def write_scan(folder, store, population, regions, chroms=(CONTIG, "chr10"), poi
         start=start,
         end=start + step - 1,
         score=rng.normal(-3, 1, len(start)).astype(np.float32),
-        diversity=rng.uniform(0, 0.01, len(start)).astype(np.float32),
     )
     places = np.concatenate([[], *(np.linspace(region[1], region[2], 400) for region in regions)])
     region = np.repeat(np.arange(len(regions)), 400)
@@ -50,7 +49,16 @@ def write_scan(folder, store, population, regions, chroms=(CONTIG, "chr10"), poi
         "members": Store.open(store).populations.get(population, []),
         "warnings": [f"The fit is off by {len(population)} steps."],
         "not_scanned": [{"chrom": chroms[0], "start": 1000, "end": 5000, "reason": "a gap"}],
-        "groups": [{"name": "genome", "history": {"times": [0, 0.1], "sizes": [1, 0.5]}}],
+        "groups": [
+            {
+                "name": "genome",
+                "haplotypes": 50,
+                "fitted_as": "smooth",
+                "phased": False,
+                "history": {"times": [0, 0.1], "sizes": [1, 0.5]},
+            }
+        ],
+        **{"null": "unchanged", "misfits": {}},
         "threshold": {"p_value": [1, 1e-6], "score": [0, 6]},
         "resemblance": dict.fromkeys(("spectrum", "spacing", "scores"), curve),
         "power": {"complete": 0.9, "partial": 0.5, "soft": None},

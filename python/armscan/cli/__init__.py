@@ -33,6 +33,7 @@ app = typer.Typer(
 
 for command in (
     commands.run,
+    commands.genotype,
     commands.demo,
     commands.check,
     commands.ingest,

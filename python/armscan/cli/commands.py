@@ -7,7 +7,7 @@ from typer import Option
 
 import armscan
 from armscan.cli import parameters as p
-from armscan.cli.summary import print_summary
+from armscan.cli.summary import print_karyotypes, print_summary
 from armscan.core.errors import InputError
 from armscan.core.options import RunOptions, flag_of, options_of
 
@@ -16,6 +16,17 @@ def run(inputs: p.Inputs, outdir: p.Outdir = Path("results"), *, chosen: dict[st
     """Go from variant files to tables of calls and a report."""
     armscan.run(inputs, outdir, **chosen)
     print_summary(outdir)
+
+
+def genotype(
+    results: Annotated[Path, p.folder_argument("RESULTS", "The results of an earlier run.")],
+    inputs: p.Inputs,
+    outdir: p.Outdir,
+    *,
+    chosen: dict[str, Any],
+) -> None:
+    """Give new samples the karyotypes of an earlier run's inversions."""
+    print_karyotypes(armscan.genotype(results, inputs, outdir, **chosen))
 
 
 def demo(outdir: p.Outdir = Path("demo"), *, chosen: dict[str, Any]) -> None:

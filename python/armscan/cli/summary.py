@@ -1,5 +1,7 @@
 """The few lines that close a run."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,24 @@ def print_ranking(results: Path) -> None:
     print("\n".join(["Validation accuracy:", *_first(best), f"Table: {results / 'search.tsv'}"]))
 
 
+def print_karyotypes(folder: Path) -> None:
+    from armscan.core.tables import NA, read_table
+
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for row in read_table(folder / "karyotypes.tsv"):
+        outcome = row["reason"] if row["karyotype"] == NA else f"with karyotype {row['karyotype']}"
+        tallies[row["inversion"]][re.sub(r"^\d+ of \d+", "too few", outcome)] += 1
+    lines = [
+        f"{name}: "
+        + ", ".join(
+            f"{count:,} {kind if kind.startswith('with') else f'NA ({kind})'}"
+            for kind, count in sorted(tally.items())
+        )
+        for name, tally in tallies.items()
+    ]
+    print(printable("\n".join(["Samples:", *_first(lines), f"Table: {folder / 'karyotypes.tsv'}"])))
+
+
 def _lines(results: Path) -> Iterator[str]:
     from armscan.core.tables import NA, read_json, read_table
 
@@ -29,7 +49,9 @@ def _lines(results: Path) -> Iterator[str]:
     yield _records(summary["records"], summary["snps"])
     if (results / "sweeps.tsv").exists():
         sweeps = sorted(read_table(results / "sweeps.tsv"), key=lambda row: float(row["q_value"]))
-        yield f"Sweeps: {len(sweeps) or 'none'}" if summary["scans"] else "Sweeps: not scanned"
+        loci = summary["sweep_loci"]
+        shared = f", at {loci:,} {'locus' if loci == 1 else 'loci'}" if sweeps and loci < len(sweeps) else ""
+        yield f"Sweeps: {len(sweeps) or 'none'}{shared}" if summary["scans"] else "Sweeps: not scanned"
         yield from _first(
             [
                 f"{_span(row)}  in {row['population']}, q = {float(row['q_value']):.2g}"
@@ -40,11 +62,20 @@ def _lines(results: Path) -> Iterator[str]:
     if (results / "inversions.tsv").exists():
         candidates = read_table(results / "inversions.tsv")
         called = [row for row in candidates if row["verdict"] == "inversion"]
-        others = len(candidates) - len(called)
+        unresolved = len({row["event"] for row in candidates if row["verdict"] == "unresolved"})
         events = summary["calls"]["inversions"]
         pieces = f", in {len(called):,} pieces" if len(called) > events else ""
-        yield f"Inversions: {events or 'none'}{pieces}" + (f" (other candidates: {others})" if others else "")
+        yield f"Inversions: {events or 'none'}{pieces}" + (
+            f" (unresolved: {unresolved})" if unresolved else ""
+        )
         yield from _first([f"{_span(row)}  at frequency {float(row['frequency']):.2f}" for row in called])
+    if (results / "inversions" / "traits.tsv").exists():
+        tests = [row for row in read_table(results / "inversions" / "traits.tsv") if row["p_value"] != NA]
+        tests.sort(key=lambda row: float(row["p_value"]))
+        yield f"Tests of traits: {len(tests) or 'none'}"
+        yield from _first(
+            [f"{r['inversion']} and {r['trait']}: p = {float(r['p_value']):.2g}" for r in tests]
+        )
     if summary["warnings"]:
         yield "Warnings:"
         yield from _first(summary["warnings"])

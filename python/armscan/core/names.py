@@ -28,6 +28,10 @@ def some(names: Collection[str]) -> str:
     return f"{shown} and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else shown or "none"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def bases_text(count: float) -> str:
     """A length, for a message."""
     if count >= 999_500:

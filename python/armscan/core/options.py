@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from armscan.core.errors import InputError
 
@@ -54,7 +54,7 @@ def _option(default: Any, *described: Any, **rules: Any) -> Any:
 
 _SCANNING = "train evaluate calibrate scan search"
 _RANDOM = "demo inversions fit simulate train calibrate scan search simulate-dfe"
-_THREADED = "ingest part inversions fit simulate train evaluate calibrate scan simulate-dfe"
+_THREADED = "ingest part inversions fit simulate train evaluate calibrate scan report genotype simulate-dfe"
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class RunOptions:
         None,
         Path,
         "FILE",
-        "ingest part merge",
+        "ingest part merge inversions",
         "Samples to use: columns `sample` and, optionally, `population`.",
     )
     arms: File | None = _option(
@@ -83,10 +83,10 @@ class RunOptions:
         "A FASTA of ancestral alleles. Otherwise INFO/AA, or folded frequencies.",
     )
     min_depth: int | None = _option(
-        None, int, "N", "ingest part", "Treat calls with fewer reads as missing.", minimum=0
+        None, int, "N", "ingest part genotype", "Treat calls with fewer reads as missing.", minimum=0
     )
     min_gq: int | None = _option(
-        None, int, "N", "ingest part", "Treat calls with a lower GQ as missing.", minimum=0
+        None, int, "N", "ingest part genotype", "Treat calls with a lower GQ as missing.", minimum=0
     )
     max_missing: float | None = _option(
         None,
@@ -114,6 +114,14 @@ class RunOptions:
     regions: Sequence[str] = _option(
         (), list, "CHROM:START-END", "inversions", "Also genotype this known inversion.", flag="--region"
     )
+    traits: Sequence[str] = _option(
+        (),
+        list,
+        "COLUMN",
+        "inversions",
+        "Test each inversion against this column of --samples.",
+        flag="--trait",
+    )
     fdr: float = _option(
         0.05, float, "SHARE", "report", "False discovery rate of the sweep calls.", above=0, maximum=1
     )
@@ -135,6 +143,8 @@ class RunOptions:
     workdir: File | None = _option(
         None, str, "DIR", "", "Keep each stage's folder here.", affects_results=False
     )
+    # No option: `armscan genotype` needs the calls of records at which every sample is REF.
+    reads_reference_calls: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         for name, option in OPTIONS.items():
@@ -143,6 +153,10 @@ class RunOptions:
                 object.__setattr__(self, name, [value] if isinstance(value, str) else list(value or ()))
             elif value is not None:
                 option.check(flag_of(name), value)
+        if self.traits and self.only == "sweeps":
+            raise InputError(
+                "--trait tests inversions, and --only sweeps leaves those out. Give one of the two."
+            )
         if self.train and self.model is not None:
             raise InputError("--train makes a model, and --model gives one. Leave out one of the two.")
 

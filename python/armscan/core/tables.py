@@ -6,8 +6,9 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import is_dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any, cast, get_args, get_origin, get_type_hints
+from typing import Any, TextIO, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -31,9 +32,11 @@ def cell(value: object) -> str:
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write a tab-separated table with its header."""
     with path.open("w", encoding="utf-8", newline="") as handle:
-        writer = csv.writer(handle, delimiter="\t", lineterminator="\n")
-        writer.writerow(map(cell, columns))
-        writer.writerows(map(cell, row) for row in rows)
+        write_rows(handle, chain([columns], rows))
+
+
+def write_rows(handle: TextIO, rows: Iterable[Sequence[object]]) -> None:
+    csv.writer(handle, delimiter="\t", lineterminator="\n").writerows(map(cell, row) for row in rows)
 
 
 def read_table(path: Path) -> list[dict[str, str]]:

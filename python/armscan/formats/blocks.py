@@ -29,9 +29,17 @@ NO_BASE = ord("*")
 SPAN = np.dtype([("start", "<i8"), ("end", "<i8"), ("contig", "<i4"), ("kind", "<i4")])
 UNCALLED_SPAN, INVARIANT_SPAN, VARIANT_SPAN = range(3)
 
-# Bases over which one sample is homozygous for REF, as VCF 4.5 says with the FORMAT field LEN.
+# Bases over which one sample is homozygous for REF, as VCF 4.5 says with the FORMAT field LEN. `base` is
+# REF's first. With `reads_reference_calls`, every record that gives no row gives these.
 SAMPLE_BLOCK = np.dtype(
-    [("start", "<i8"), ("end", "<i8"), ("contig", "<i4"), ("sample", "<i4"), ("ploidy", "<i4")]
+    [
+        ("start", "<i8"),
+        ("end", "<i8"),
+        ("contig", "<i4"),
+        ("sample", "<i4"),
+        ("ploidy", "<i2"),
+        ("base", "<i2"),
+    ]
 )
 
 REASONS = (

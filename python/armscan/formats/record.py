@@ -39,6 +39,7 @@ class Record(NamedTuple):
     """Room for one record, which a decoder fills. Arrays by sample hold the chosen samples."""
 
     filters: Filters
+    reads_reference_calls: bool
     letters: np.ndarray  # (alleles, 2): where each allele starts and stops in the text
     codes: np.ndarray  # (samples,): each call's code, in which any allele but REF counts as ALT
     order: (
@@ -92,6 +93,7 @@ class BlockBuilder(threading.local):
         max_missing = 1.0 if chosen.max_missing is None else float(chosen.max_missing)
         self.record = Record(
             filters=Filters(int(chosen.min_depth or 0), int(chosen.min_gq or 0), max_missing),
+            reads_reference_calls=chosen.reads_reference_calls,
             letters=np.zeros((MAX_ALLELES + 1, 2), np.int64),
             codes=code_buffer(samples),
             order=np.zeros_like(code_buffer(samples)),

@@ -8,23 +8,28 @@ import numpy as np
 
 from armscan.core.spacing import evenly
 from armscan.core.tables import cell, write_table
+from armscan.inversions.divergence import Divergence, divergence
 from armscan.inversions.genome import Genome, Stretch
 from armscan.inversions.genotyping.ends import Piece
+from armscan.inversions.new_samples.key import key_of, write_keys
 from armscan.inversions.search.background import COMMON_FREQUENCY, Background
 from armscan.inversions.statistics.axes import principal_components
 from armscan.inversions.statistics.dosage import centred, is_informative, unit
 from armscan.inversions.statistics.equilibrium import hardy_weinberg_p, karyotype_counts, main_counts
+from armscan.inversions.traits import GenotypedEvent
 from armscan.inversions.verdict.arrangements import Arrangements, arrange
 from armscan.inversions.verdict.judging import Finding
 from armscan.inversions.verdict.linkage import r2_matrix, within_groups
 from armscan.inversions.verdict.measuring import INTERVAL_SNPS
 from armscan.store.calls import heterozygosity
 
+_DIVERGENCE = ("fst", "dxy", "pi_counted", "pi_other")
 COLUMNS = (
     *("id", "chrom", "start", "end", "verdict", "frequency", "event", "arm"),
     *("start_low", "start_high", "end_low", "end_high", "snps", "tags", "samples_called", "karyotype_counts"),
     *("heterozygosity", "hwe_p", "ld_overall", "ld_within", "sharpness", "ancestry_r2", "best_tags"),
     *("region", "reason", "probability", "place", "arrangements", "counted"),
+    *_DIVERGENCE,
 )
 _LISTED_TAGS, _BEST_TAGS = 50, 5
 _LD_SNPS = 128
@@ -48,10 +53,12 @@ class _Row:
     arrangements: Arrangements
     piece: Piece
     interval: _Interval
+    divergence: Divergence
     best: np.ndarray  # rows of the piece's arrays: its best tags, best first
 
 
-def write_findings(folder: Path, genome: Genome, findings: Sequence[Finding]) -> None:
+def write_findings(folder: Path, genome: Genome, findings: Sequence[Finding]) -> list[GenotypedEvent]:
+    """Returns the events that are inversions, or could be."""
     rows, names = _rows(genome, findings), genome.store.samples
     write_table(folder / "inversions.tsv", COLUMNS, (_summary(genome, row) for row in rows))
     write_table(
@@ -82,6 +89,27 @@ def write_findings(folder: Path, genome: Genome, findings: Sequence[Finding]) ->
         piece = row.piece
         _save(folder / "associations", row.id, position=piece.position, r2=piece.r2, log10_p=piece.log10_p)
         _save(folder / "ld", row.id, **_ld(genome, row))
+    write_table(
+        folder / "divergence.tsv",
+        ("inversion", "chrom", "start", "end", "snps", *_DIVERGENCE),
+        (
+            (row.id, genome.arms[row.piece.arm].chrom, *line)
+            for row in rows
+            for own in [row.divergence]
+            for line in zip(own.start, own.end, own.snps, *own.statistics(), strict=True)
+        ),
+    )
+    possible = [
+        (row.id, row.finding.examined, row.arrangements.karyotypes)
+        for row in rows
+        if row.id == row.event
+        and row.finding.verdict in ("inversion", "unresolved")
+        and row.arrangements.karyotypes.discrete
+    ]
+    write_keys(
+        folder, (key_of(genome, name, item.event.tags, item.pieces, own) for name, item, own in possible)
+    )
+    return [GenotypedEvent(name, item.event.pieces, own) for name, item, own in possible]
 
 
 def write_genome_pca(folder: Path, genome: Genome, background: Background) -> np.ndarray:
@@ -116,8 +144,9 @@ def _rows(genome: Genome, findings: Sequence[Finding]) -> list[_Row]:
         interval = _interval(genome, finding.examined.event.pieces, arrangements.karyotypes.share)
         for piece in sorted(finding.examined.pieces, key=lambda piece: (piece.arm, piece.start.position)):
             names = f"inv{len(rows) + 1}", events[-1], events[arrangements.place]
+            measured = interval, divergence(genome, piece.stretch, arrangements.karyotypes)
             rows.append(
-                _Row(*names, finding, arrangements, piece, interval, _best_tags(piece, genome.samples))
+                _Row(*names, finding, arrangements, piece, *measured, _best_tags(piece, genome.samples))
             )
     return rows
 
@@ -176,6 +205,7 @@ def _summary(genome: Genome, row: _Row) -> tuple[object, ...]:
         _listed(piece.position[row.best[:_BEST_TAGS]]),
         *(row.finding.examined.event.region, row.finding.reason, row.finding.probability),
         *(row.place, len(row.arrangements.copies), row.arrangements.counted),
+        *row.divergence.whole().statistics()[:, 0],
     )
 
 

@@ -15,6 +15,7 @@ from armscan.core.outputs import output_directory
 from armscan.core.parallel import forked_map, thread_count
 from armscan.core.progress import tracked
 from armscan.core.tables import write_json
+from armscan.formats.side_files.traits import Trait, read_traits
 from armscan.inversions.asaph.rule import AsaphOptions, scan_arm
 from armscan.inversions.genome import MIN_CARRIERS, Genome, Stretch
 from armscan.inversions.genotyping.events import event_of
@@ -23,6 +24,7 @@ from armscan.inversions.results import write_findings, write_genome_pca
 from armscan.inversions.search.background import Background, survey
 from armscan.inversions.search.haplotypes import Candidate, search_arm, why_not_searched
 from armscan.inversions.search.saved import FORMAT_VERSION, read_parts, write_part
+from armscan.inversions.traits import write_trait_tests
 from armscan.inversions.verdict.examining import examine, joined_events
 from armscan.inversions.verdict.judging import judge
 from armscan.inversions.verdict.listing import listed
@@ -44,12 +46,12 @@ def call_inversions(
     """
     options, workers = _options(method, chosen.seed, asaph), thread_count(chosen.threads)
     genome = Genome(Store.open(store), chosen.seed)
-    known = parse_regions(chosen.regions, genome.store)
-    with output_directory(outdir, _RESULTS, [store]) as folder, threadpool_limits(1):
+    asked = _asked(chosen, genome)
+    with output_directory(outdir, _RESULTS, [store, chosen.samples]) as folder, threadpool_limits(1):
         background = survey(genome)
         arms = [arm for batch in genome.store.batches for arm in batch]
         candidates = _search(folder, genome, background, arms, options, workers)
-        _conclude(folder, genome, background, candidates, known, options, workers)
+        _conclude(folder, genome, background, candidates, asked, options, workers)
 
 
 @takes_options("inversions")
@@ -62,13 +64,15 @@ def find_candidates(
     chosen: RunOptions,
     **asaph: Any,
 ) -> None:
-    """Search the arms of `store.batches[batch]`, for `gather_candidates`. `regions` are only checked."""
+    """Search the arms of `store.batches[batch]`, for `gather_candidates`. `regions` and `traits` are only
+    checked.
+    """
     options, workers = _options(method, chosen.seed, asaph), thread_count(chosen.threads)
     genome = Genome(Store.open(store), chosen.seed)
     batches = genome.store.batches
     if not 0 <= batch < len(batches):
         raise InputError(f"--batch is {batch}, and the store has {len(batches)} batches, counted from 0.")
-    parse_regions(chosen.regions, genome.store)
+    _asked(chosen, genome)
     with output_directory(outdir, ["candidates.json"], [store]) as folder, threadpool_limits(1):
         candidates = _search(folder, genome, survey(genome), batches[batch], options, workers)
         write_part(folder, genome, batch, options, candidates)
@@ -81,13 +85,19 @@ def gather_candidates(
     """Judge the candidates of every batch together, with the same result as `call_inversions`."""
     default, workers = _options("armscan", chosen.seed, {}), thread_count(chosen.threads)
     genome, folders = Genome(Store.open(store), chosen.seed), [Path(part) for part in parts]
-    known = parse_regions(chosen.regions, genome.store)
+    asked = _asked(chosen, genome)
     options, candidates = read_parts(folders, genome)
     with output_directory(outdir, _RESULTS, [store]) as folder, threadpool_limits(1):
         for part in folders:
             if (part / "asaph").is_dir():
                 shutil.copytree(part / "asaph", folder / "asaph", dirs_exist_ok=True)
-        _conclude(folder, genome, survey(genome), candidates, known, options or default, workers)
+        _conclude(folder, genome, survey(genome), candidates, asked, options or default, workers)
+
+
+def _asked(chosen: RunOptions, genome: Genome) -> tuple[list[GivenRegion], list[Trait]]:
+    return parse_regions(chosen.regions, genome.store), read_traits(
+        chosen.samples, chosen.traits, genome.store.samples
+    )
 
 
 def _options(method: str, seed: int, asaph: dict[str, Any]) -> dict[str, Any]:
@@ -147,10 +157,11 @@ def _conclude(
     genome: Genome,
     background: Background,
     candidates: list[Candidate],
-    regions: Sequence[GivenRegion],
+    asked: tuple[list[GivenRegion], list[Trait]],
     options: dict[str, Any],
     threads: int,
 ) -> None:
+    regions, traits = asked
     skipped = _not_searched(genome, background, options["method"])
     if options["method"] == "asaph":
         events = [event_of(genome, candidate) for candidate in candidates]
@@ -162,7 +173,9 @@ def _conclude(
         )
     events += [region_event(genome, background, region) for region in regions]
     findings = listed(genome, background, judge(genome, examine(genome, background, events, threads)))
-    write_findings(folder, genome, findings)
+    genotyped = write_findings(folder, genome, findings)
+    if traits:
+        write_trait_tests(folder, genome, background, genotyped, traits)
     document = {
         "format": FORMAT_VERSION,
         "made_from": {"store": genome.store.identity},

@@ -10,11 +10,12 @@ from isal import igzip
 
 from armscan.core.outputs import MANIFEST
 from armscan.core.tables import write_table
+from armscan.diversity.windows import STATISTICS
 from armscan.report.results import LISTED_REGIONS, InversionRow, Results, Scan, SweepCall, number
 
 SWEEP_COLUMNS = (
     *("population", "chrom", "start", "end", "peak", "score", "p_value", "q_value", "inversion", "genes"),
-    *("id", "shared_with", "flags", "locus", "kind", "carriers"),
+    *("id", "shared_with", "flags", "locus", "kind", "carriers", *STATISTICS),
 )
 _GENE_COLUMNS = ("call", "gene", "gene_id", "chrom", "start", "end", "strand", "distance")
 _MAIN_TABLES = ("inversions.tsv", "karyotypes.tsv")
@@ -25,7 +26,7 @@ def _listed(names: Iterable[str]) -> str | None:
     return ",".join(dict.fromkeys(names)) or None
 
 
-def _sweep_row(s: SweepCall) -> tuple:
+def _sweep_row(results: Results, s: SweepCall) -> tuple:
     return (
         *(s.population, s.chrom, s.start, s.end, s.peak, s.score, s.p_value, s.q_value, s.inversion),
         _listed(gene.name for gene in s.genes),
@@ -33,15 +34,16 @@ def _sweep_row(s: SweepCall) -> tuple:
         _listed(s.shared_with),
         _listed(f"{other.id}:{other.verdict}" for other in s.inside),
         *(s.locus, s.kind, s.carriers),
+        *results.windows.at(s.population, s.chrom, s.peak).values(),
     )
 
 
 def write_sweeps(results: Results, folder: Path) -> None:
-    write_table(folder / "sweeps.tsv", SWEEP_COLUMNS, map(_sweep_row, results.sweeps))
+    write_table(folder / "sweeps.tsv", SWEEP_COLUMNS, (_sweep_row(results, s) for s in results.sweeps))
     order = {scan.population: place for place, scan in enumerate(results.scans)}
     best = [s for s in (*results.sweeps, *results.short_of_calls) if s.region < LISTED_REGIONS]
     best.sort(key=lambda s: (order[s.population], s.region))
-    write_table(folder / "sweep_candidates.tsv", SWEEP_COLUMNS, map(_sweep_row, best))
+    write_table(folder / "sweep_candidates.tsv", SWEEP_COLUMNS, (_sweep_row(results, s) for s in best))
     stems = {scan.population: scan.stem for scan in results.scans}
     features = [
         # The thick part marks the peak.

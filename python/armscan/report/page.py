@@ -10,7 +10,7 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from armscan.core.names import bases_text
+from armscan.core.names import bases_text, counted
 from armscan.core.tables import plain
 from armscan.report.figures import quality as quality_figures
 from armscan.report.figures.chart import FULL_WIDTH, Figure
@@ -19,14 +19,17 @@ from armscan.report.figures.inversions import InversionFigures
 from armscan.report.figures.overview import Overview
 from armscan.report.figures.svg import sheet
 from armscan.report.figures.sweeps import sweep_figures
+from armscan.report.methods import methods_paragraph
 from armscan.report.results import InversionRow, Results, SweepCall, number
 from armscan.report.samples import SampleRow
-from armscan.report.summary import inversion_events
+from armscan.report.search_index import gene_index, sample_table
+from armscan.report.summary import inversion_events, was_searched
+from armscan.report.windows import TITLES
 
 _TEMPLATES = Path(__file__).with_name("templates")
 # With the genome's tracks, these keep the page under 10 MB. The tables beside it hold every call.
-_MOST_ROWS = 1500
-_SWEEP_BYTES, _INVERSION_BYTES, _MODEL_BYTES = 2_500_000, 1_500_000, 1_200_000
+_MOST_ROWS = 1000
+_SWEEP_BYTES, _INVERSION_BYTES, _MODEL_BYTES = 1_600_000, 1_000_000, 700_000
 # The best calls of each kind also get files in figures/.
 _FILED_CALLS = 10
 _ROUND = 100
@@ -47,7 +50,10 @@ def write_page(results: Results, summary: dict[str, Any], samples: list[SampleRo
         for figure in pca:
             figure.drawing.save(figures / "pca")
         quality += pca
-    models = ((scan.population, "", quality_figures.model_figures(scan)) for scan in results.scans)
+    trained = bool(summary["options"].get("train")) or summary["options"].get("network") == "fast-nn"
+    models = ((scan.population, "", quality_figures.model_figures(scan, trained)) for scan in results.scans)
+    listed = sample_table(results, samples, candidates)
+    data = overview.page_data() | {"samples": listed, "genes": gene_index(results, overview.layout.names)}
     html = (
         _environment()
         .get_template("page.html")
@@ -57,15 +63,18 @@ def write_page(results: Results, summary: dict[str, Any], samples: list[SampleRo
             results=results,
             summary=summary,
             sweeps=sweeps,
-            samples=sorted(samples, key=lambda row: (not row.note, not row.relationship))[:_MOST_ROWS],
+            samples=listed,
+            noted=sum(bool(row.note) for row in samples),
+            methods=methods_paragraph(summary),
+            titles=TITLES,
             candidates=candidates,
-            searched=len(summary["arms_not_scanned"]) < len(results.store.arms),
+            searched=was_searched(results),
             events=len(inversion_events(results)),
             details=_drawn(_sweeps(results, sweeps), _SWEEP_BYTES, figures)
             | _drawn(_inversions(results, candidates), _INVERSION_BYTES, figures),
             quality=_inline(quality),
             models=_drawn(models, _MODEL_BYTES, figures),
-            genome=_script_json(overview.page_data()),
+            data=_script_json(data),
         )
     )
     (folder / "report.html").write_text(html, encoding="utf-8")
@@ -93,7 +102,7 @@ def _sweeps(results: Results, sweeps: list[SweepCall]) -> Iterator[tuple[str, st
 
 def _inversions(results: Results, candidates: list[InversionRow]) -> Iterator[tuple[str, str, list[Figure]]]:
     if results.inversions and candidates:
-        figures = InversionFigures(results.inversions)
+        figures = InversionFigures(results)
         saved = {kind: set[str]() for kind in ("inversion", "unresolved", "region")}
         for candidate in candidates:
             kind = "region" if candidate.row["region"] != "NA" else candidate.verdict
@@ -135,14 +144,10 @@ def _rounded(value: float | str | None, pattern: str = ".2g") -> str:
     return "NA" if value is None or math.isnan(value) else format(value, f"z{pattern}")
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True)
     environment.filters.update(
-        span=_span, bases=bases_text, rounded=_rounded, counted=_counted, grouped="{:,}".format
+        span=_span, bases=bases_text, rounded=_rounded, counted=counted, grouped="{:,}".format
     )
     environment.globals["source"] = lambda name: Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
     return environment

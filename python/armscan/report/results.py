@@ -14,6 +14,7 @@ from armscan.core.names import in_natural_order, some
 from armscan.core.provenance import identity_of, read_stage
 from armscan.core.tables import NA, read_json, read_table
 from armscan.formats.side_files.genes import Annotation, Gene
+from armscan.report.windows import Windows
 from armscan.store.reading import Store
 
 _LONGEST_STEM = 100
@@ -52,9 +53,9 @@ class Scan:
     threshold: float  # the score that a region needs at this run's FDR, or NaN
 
     def track(self) -> dict[str, dict[str, np.ndarray]]:
-        """For each contig: start, end, score and diversity."""
+        """For each contig: start, end and score."""
         with np.load(self.folder / "track.npz") as file:
-            columns = {name: file[name] for name in ("start", "end", "score", "diversity")}
+            columns = {name: file[name] for name in ("start", "end", "score")}
             chroms, offsets = file["chroms"].tolist(), file["offsets"].tolist()
         return {
             chrom: {name: values[first:stop] for name, values in columns.items()}
@@ -99,10 +100,16 @@ class Results:
     skipped_populations: list[dict[str, str]]
     clusters: dict[str, list[int]]  # the populations that the fit split off, and their samples
     fit_warnings: list[str]
+    windows: Windows
     annotation: Annotation | None
     fdr: float
     has_sweeps: bool  # whether that half is reported
     has_inversions: bool
+
+    def inversion_table(self, name: str) -> list[dict[str, str]]:
+        """A table of the inversions' folder, or no rows if it is not reported or was not written."""
+        file = self.inversions / name if self.inversions and self.has_inversions else None
+        return read_table(file) if file and file.exists() else []
 
 
 def number(text: str) -> float:
@@ -158,6 +165,7 @@ def load_results(
     annotation: Annotation | None,
     fdr: float,
     only: str | None,
+    threads: int | None,
 ) -> Results:
     def genes(chrom: str, start: int, end: int, nearest: int) -> list[Gene]:
         return annotation.overlapping(chrom, start, end, nearest) if annotation else []
@@ -207,9 +215,11 @@ def load_results(
                     *(genes(chrom, start, end, peak), inside),
                 )
             )
+    ingest, clusters = read_json(store.path / "ingest.json"), plan.get("clusters", {})
     return Results(
         store=store,
-        ingest=read_json(store.path / "ingest.json"),
+        ingest=ingest,
+        windows=Windows.of(store, clusters, ingest.get("genotypes") == "likelihoods", threads),
         inversions=inversions,
         inversion_facts=inversion_facts,
         candidates=candidates,
@@ -217,7 +227,7 @@ def load_results(
         sweeps=_mark_shared(sweeps),
         short_of_calls=short_of_calls,
         skipped_populations=plan.get("skipped", []),
-        clusters=plan.get("clusters", {}),
+        clusters=clusters,
         fit_warnings=plan.get("warnings", []),
         annotation=annotation,
         fdr=fdr,

@@ -24,7 +24,7 @@ RESULT_FILES = (
         "karyotypes.tsv",
         "inversions.bed",
     ),
-    *("call_genes.tsv", "samples.tsv", "summary.json", "report.html"),
+    *("call_genes.tsv", "samples.tsv", "windows.tsv.gz", "summary.json", "report.html"),
     *("figures/genome.svg", "figures/genome.png", "figures/pca.svg", "figures/pca.png"),
     "inversions/inversions.json",
 )
@@ -53,7 +53,7 @@ def write_report(
         annotation = read_genes(chosen.genes, store)
     searched, fitted = (None if folder is None else Path(folder) for folder in (inversions, fit))
     results = load_results(
-        store, searched, fitted, list(map(Path, scans)), annotation, chosen.fdr, chosen.only
+        store, searched, fitted, list(map(Path, scans)), annotation, chosen.fdr, chosen.only, chosen.threads
     )
     inputs = [store, inversions, fit, *scans, chosen.genes]
     with output_directory(outdir, RESULT_FILES, inputs, keep) as folder:
@@ -63,6 +63,7 @@ def write_report(
             exports.write_inversions(results, results.inversions, folder)
         if results.annotation:
             exports.write_genes(results, folder)
+        results.windows.write(folder / "windows.tsv.gz")
         summary = summarise(results, options or {})
         write_json(folder / "summary.json", summary)
         samples = sample_rows(results)

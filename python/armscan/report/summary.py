@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from armscan.core.names import some
+from armscan.core.tables import NA
 from armscan.installation import versions
 from armscan.report.results import Results
 
@@ -11,9 +12,22 @@ from armscan.report.results import Results
 POOR_SAMPLE = 0.3
 # Beyond this share of SNPs, what was not scanned changes what "no call" means.
 _NOTABLE_SHARE = 0.05
+_SCAN_FACTS = (
+    "samples",
+    "polarised",
+    "network",
+    "haplotypes",
+    "tests",
+    "groups",
+    "null",
+    "misfits",
+    "power",
+    "resemblance",
+)
 
 
 def summarise(results: Results, options: dict[str, Any]) -> dict[str, Any]:
+    traits = results.store.traits
     summary = {
         "records": results.ingest["records"],
         "snps": results.store.snps,
@@ -23,19 +37,33 @@ def summarise(results: Results, options: dict[str, Any]) -> dict[str, Any]:
         "genotypes": results.ingest.get("genotypes", "calls"),
         "phase": results.ingest.get("phase", "unphased"),
         "calls": {
-            "sweeps": len(results.sweeps) if results.has_sweeps else None,
+            "sweeps": len(results.sweeps) if results.scans else None,
             "inversions": len(inversion_events(results)) if results.has_inversions else None,
         },
+        "sweep_loci": len({sweep.locus for sweep in results.sweeps}) if results.scans else None,
         "warnings": _warnings(results),
+        "treated": {
+            "masked": results.store.has_exclusions,
+            "pseudo_haploid": len(traits.one_read),
+            "duplicate_sets": len(traits.duplicates),
+            "left_out_of_scan": len({*traits.outliers, *traits.barely_called}),
+        },
+        "clusters": {name: len(members) for name, members in results.clusters.items()},
+        "inversion_method": results.inversion_facts["method"] if was_searched(results) else None,
+        "trait_tests": {
+            row["trait"]: row["test"] for row in results.inversion_table("traits.tsv") if row["p_value"] != NA
+        },
+        "windows": {
+            "bases": results.windows.found.length,
+            "phased": results.windows.found.phased,
+            "statistics": results.windows.statistics,
+        },
         "scans": [
             {
                 "population": scan.population,
                 "file_name": scan.stem,
                 "threshold": scan.threshold,
-                **{
-                    key: scan.facts.get(key)
-                    for key in ("samples", "network", "haplotypes", "tests", "groups", "power", "resemblance")
-                },
+                **{key: scan.facts.get(key) for key in _SCAN_FACTS},
             }
             for scan in results.scans
         ],
@@ -51,6 +79,13 @@ def summarise(results: Results, options: dict[str, Any]) -> dict[str, Any]:
         "versions": versions(),
     }
     return summary
+
+
+def was_searched(results: Results) -> bool:
+    """Whether inversions were looked for, on some arm or on all the short ones together."""
+    return bool(results.inversions) and (
+        bool(results.candidates) or len(_arms_not_scanned(results)) < len(results.store.arms)
+    )
 
 
 def inversion_events(results: Results) -> set[str]:
@@ -71,7 +106,7 @@ def _arms_not_scanned(results: Results) -> list[dict[str, str]]:
 def _warnings(results: Results) -> list[str]:
     ingest, kept = results.ingest, results.store.snps
     warnings = list(ingest["warnings"])
-    if results.has_sweeps and not results.store.polarised:
+    if results.scans and not results.store.polarised:
         known = (
             f"Only {ingest['polarised_snps']:,} of {kept:,} SNPs have"
             if ingest["polarised_snps"]
@@ -120,7 +155,8 @@ def _warnings(results: Results) -> list[str]:
         warnings.append(f"Some calls lie on contigs where the annotation has no gene at all: {some(bare)}.")
     if flagged := [sweep.id for sweep in results.sweeps if sweep.inside]:
         warnings.append(
-            "Low recombination or population structure can imitate a sweep, and some calls overlap a "
+            "An inversion, low recombination or population structure can imitate a sweep, and some calls "
+            "overlap a "
             f"stretch with such signs (see the column 'flags'): {some(flagged)}."
         )
     return list(dict.fromkeys(warnings))

@@ -1,4 +1,4 @@
-"""Allele counts in a set of samples, and the inbreeding that they show."""
+"""Allele counts in a set of samples, and the diversity and inbreeding that they show."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -27,6 +27,27 @@ class Counts:
             return cls(copies, alleles, seen.sum(1) * weight_of(calls).sum() / visible.sum())
         # Single reads cannot show heterozygotes, so random mating is assumed.
         return cls(copies, alleles, copies * (alleles - copies) / np.maximum(alleles - 1, 1))
+
+    def diversity(self) -> np.ndarray:
+        """The chance that two alleles differ, or 0 where fewer than two are called."""
+        alt, called = self.alt.astype(float), self.called.astype(float)
+        return 2 * alt * (called - alt) / np.where(called > 1, called * (called - 1), np.inf)
+
+    def divergence(self, other: "Counts") -> np.ndarray:
+        """The chance that one allele from each differs, or NaN where either has none."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            ours, theirs = self.alt / self.called, other.alt / other.called
+        return ours + theirs - 2 * ours * theirs
+
+    def within_and_between(self, other: "Counts") -> tuple[np.ndarray, np.ndarray]:
+        """The terms of `hudson_fst`, which are 0 unless both have two alleles."""
+        both = (self.called > 1) & (other.called > 1)
+        return both * (self.diversity() + other.diversity()) / 2, np.where(both, self.divergence(other), 0)
+
+
+def hudson_fst(within: np.ndarray, between: np.ndarray) -> np.ndarray:
+    """From differences that are summed over SNPs."""
+    return 1 - within / np.where(between > 0, between, np.nan)
 
 
 def inbreeding(groups: Iterable[tuple[Counts, np.ndarray]], rarest: float = 0) -> float:

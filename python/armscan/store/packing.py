@@ -23,6 +23,12 @@ _CALL_BITS, PHASED, PHASE_SETS, LIKELIHOODS, POSTERIOR = 3, 4, 8, 16, 32
 
 
 @register_jitable
+def call_layout(layout: Any) -> Any:
+    """A row's ploidy, or WIDE."""
+    return layout & _CALL_BITS
+
+
+@register_jitable
 def call_words(layout: Any, samples: int) -> Any:
     """The words that the calls of a row take. This and the next two also take arrays of layouts."""
     wide = layout & _CALL_BITS == WIDE

@@ -30,6 +30,7 @@ from armscan.store.calls import (
 )
 from armscan.store.counts import Counts
 from armscan.store.disk import read_items, read_ranges, search_items
+from armscan.store.haplotype_bits import sample_bits
 from armscan.store.likelihoods import count_expected, expect_rows
 from armscan.store.phase import Phase, count_phased, unpack_phase
 from armscan.store.subsample import subsample_alleles
@@ -203,26 +204,46 @@ class Store:
         From likelihoods, `called` is the number of alleles that would tell as much as the reads do, and `alt`
         is that times the frequency of highest likelihood. Neither is then a whole number.
         """
-        indices = np.unique(np.asarray(samples, np.int64))
-        bits, haploid = self._bits(indices), self._bits(self._single_allele(arm))
-        pieces, room = [np.empty((3, 0), np.int32)], np.empty((7, len(indices)), np.float32)
-        for low, high in self._steps(arm, first, stop):
-            rows, counts = self._words(self._sites(arm, low, high)), np.empty((3, high - low), np.int32)
-            packing.count_rows(*rows, indices, bits, haploid, counts)
-            if self.uses_likelihoods:
-                count_expected(*rows, len(self.samples), indices, room, counts := counts.astype(np.float32))
-            pieces.append(counts)
-        return Counts(*np.concatenate(pieces, axis=1))
+        return self.counts_of(arm, [samples], first, stop)[0]
 
-    def ploidy(self, arm: Arm) -> np.ndarray:
+    def counts_of(
+        self, arm: Arm, groups: Sequence[np.ndarray | Sequence[int]], first: int = 0, stop: int | None = None
+    ) -> list[Counts]:
+        """`counts` for each of several groups of samples, from one reading."""
+        members = [np.unique(np.asarray(samples, np.int64)) for samples in groups]
+        bits, haploid = list(map(self._bits, members)), self._bits(self._single_allele(arm))
+        pieces = [[np.empty((3, 0), np.int32)] for _ in groups]
+        for low, high in self._steps(arm, first, stop):
+            rows = self._words(self._sites(arm, low, high))
+            for indices, own_bits, own in zip(members, bits, pieces, strict=True):
+                packing.count_rows(
+                    *rows, indices, own_bits, haploid, counts := np.empty((3, high - low), np.int32)
+                )
+                if self.uses_likelihoods and len(indices):
+                    room = np.empty((7, len(indices)), np.float32)
+                    count_expected(
+                        *rows, len(self.samples), indices, room, counts := counts.astype(np.float32)
+                    )
+                own.append(counts)
+        return [Counts(*np.concatenate(own, axis=1)) for own in pieces]
+
+    def sample_bits(self, arm: Arm, edges: np.ndarray, ploidy: np.ndarray, phased: bool) -> np.ndarray:
+        """Each sample's calls between each two of the arm's rows `edges`, as `haplotype_bits` describes
+        them.
+        """
+        sites = self._sites(arm, edges[0], edges[-1])
+        lengths = packing.phase_sets_start(sites["layout"].astype(int), len(self.samples)) if phased else None
+        return sample_bits(self._words(sites, lengths), edges - edges[0], ploidy, phased)
+
+    def ploidy(self, arm: Arm, first: int = 0, stop: int | None = None) -> np.ndarray:
         """(samples,) uint8: each sample's commonest number of alleles called on the arm, or 0 for none."""
         tally = np.zeros((MAX_PLOIDY + 1, len(self.samples)), np.int64)
-        for low, high in self._steps(arm, 0, None):
+        for low, high in self._steps(arm, first, stop):
             packing.tally_ploidy(*self._words(self._sites(arm, low, high)), tally)
         commonest = MAX_PLOIDY - tally[:0:-1].argmax(axis=0)
         single = self._single_allele(arm)
         commonest[single] = np.minimum(commonest[single], 1)
-        return np.where(tally[0] < arm.snps, commonest, 0).astype(np.uint8)
+        return np.where(tally[1:].any(0), commonest, 0).astype(np.uint8)
 
     def excluded(self, chrom: str) -> np.ndarray:
         """(stretches, 2) int64: what is masked or not callable, merged and sorted, 1-based and inclusive."""
@@ -239,6 +260,14 @@ class Store:
         origin = genome_key(ranks[chrom], 0)
         total = self._excluded_bases
         return total[np.searchsorted(ends, origin + position)] - total[np.searchsorted(ends, origin)]
+
+    def excluded_within(self, chrom: str, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The `excluded` bases from each `start` to its `end`."""
+        if not self.has_exclusions or not len(stretches := self.excluded(chrom)):
+            return np.zeros_like(start)
+        edges, total = (stretches - [1, 0]).ravel(), np.cumsum(np.diff(stretches) + 1)
+        so_far = np.column_stack([np.r_[0, total[:-1]], total]).ravel()
+        return np.rint(np.interp(end, edges, so_far) - np.interp(start - 1, edges, so_far)).astype(int)
 
     @cached_property
     def _excluded_bases(self) -> np.ndarray:

@@ -56,6 +56,9 @@ class Annotation:
     def __contains__(self, chrom: str) -> bool:
         return chrom in self._genes
 
+    def on(self, chrom: str) -> list[Gene]:
+        return self._genes.get(chrom, [])
+
     def overlapping(self, chrom: str, start: int, end: int, nearest: int) -> list[Gene]:
         """The genes that touch a stretch, closest to position `nearest` first."""
         if chrom not in self._genes:

@@ -78,6 +78,17 @@ def read_sample_table(path: Path, present: Collection[str]) -> SampleTable:
     return SampleTable(populations, list(absent), warnings)
 
 
+def sample_lines(
+    path: Path, present: Collection[str]
+) -> tuple[TableLayout, list[tuple[str, int, list[str]]]]:
+    """The table's layout, and for each row that names one of `present`: that sample, its line and its
+    cells.
+    """
+    known = {_composed(name): name for name in present}
+    layout, lines = _parse(path, known)
+    return layout, [(known[n.row[0]], n.number, n.layout.cells(n.text)) for n in lines if n.row and n.layout]
+
+
 def _refuse_misspelt(path: Path, absent: dict[str, int], unlisted: list[str]) -> None:
     similar = {_loosely(name): name for name in unlisted}
     for name, number in absent.items():

@@ -13,7 +13,7 @@ MIN_CONFIDENCE = 0.9
 # Scores scatter about their group as Student's t: gene flux gives heavier tails than the normal's.
 _DEGREES_OF_FREEDOM = 8
 # This is in copies. With perfect tags the scatter is 0, and one miscalled allele must not look impossible.
-_MIN_SCATTER = 0.06
+MIN_SCATTER = 0.06
 # A continuum scatters by 0.29 copies about any evenly spaced groups, and three groups explain 81% of a
 # normal one's variance.
 _MAX_SCATTER, _MIN_EXPLAINED = 0.22, 0.85
@@ -84,17 +84,15 @@ def _classify(scores: Scores, ploidy: np.ndarray) -> Karyotypes:
     if weight @ (nearest / ploidy) > 0.5:
         score, nearest = ploidy - score, ploidy - nearest
     unexplained = weight @ (score - nearest) ** 2
-    scatter = max(np.sqrt(unexplained), _MIN_SCATTER) / np.sqrt(np.maximum(scores.coverage, 1e-9))
+    scatter = max(np.sqrt(unexplained), MIN_SCATTER) / np.sqrt(np.maximum(scores.coverage, 1e-9))
 
     copies = np.arange(ploidy.max() + 1)
     # The root of each group's size: a rare karyotype needs more evidence, without assuming random mating.
     prior = np.empty((len(ploidy), len(copies)))
     for level in np.unique(ploidy):
         sizes = np.bincount(nearest[seen & (ploidy == level)].astype(int), minlength=len(copies))
-        prior[ploidy == level] = np.sqrt(sizes + 0.1) * (copies <= level)
-    deviation = (np.clip(score, 0, ploidy)[:, None] - copies) / scatter[:, None]
-    posterior = prior * (1 + deviation**2 / _DEGREES_OF_FREEDOM) ** (-(_DEGREES_OF_FREEDOM + 1) / 2)
-    posterior /= posterior.sum(1, keepdims=True)
+        prior[ploidy == level] = np.sqrt(sizes + 0.1)
+    posterior = karyotype_chances(score, scatter, ploidy, prior)
     confidence = np.where(seen, posterior.max(1), np.nan)
     share = score / ploidy
     explained = 1 - weight @ (share - nearest / ploidy) ** 2 / max(
@@ -109,6 +107,20 @@ def _classify(scores: Scores, ploidy: np.ndarray) -> Karyotypes:
         discrete=bool(unexplained <= _MAX_SCATTER**2 and explained >= _MIN_EXPLAINED and nearest[seen].any()),
         scatter=float(np.sqrt(unexplained)),
     )
+
+
+def karyotype_chances(
+    score: np.ndarray, scatter: np.ndarray, ploidy: np.ndarray, prior: np.ndarray
+) -> np.ndarray:
+    """(samples, copies) posterior, for scores and their scatter in copies."""
+    copies = np.arange(prior.shape[1])
+    deviation = (np.clip(score, 0, ploidy)[:, None] - copies) / scatter[:, None]
+    posterior = (
+        prior
+        * (copies <= ploidy[:, None])
+        * (1 + deviation**2 / _DEGREES_OF_FREEDOM) ** (-(_DEGREES_OF_FREEDOM + 1) / 2)
+    )
+    return posterior / posterior.sum(1, keepdims=True)
 
 
 def _fit_groups(value: np.ndarray, weight: np.ndarray, ploidy: np.ndarray) -> tuple[float, float]:

@@ -8,7 +8,7 @@ from armscan.store.calls import is_called
 
 # A group that lacks this much more of its calls than the rest is poorly called. Reference bias against one
 # arrangement costs a few per cent.
-MISSING_EXCESS = 0.15
+_MISSING_EXCESS = 0.15
 _SLICES, _MIN_SLICE_SNPS = 64, 16
 
 
@@ -24,8 +24,8 @@ def poorly_called_group(calls: np.ndarray) -> tuple[np.ndarray, slice] | None:
     if members is None:
         return None
     excess = missing[:, members].mean(1) - missing[:, ~members].mean(1)
-    rows = best_run(excess - max(MISSING_EXCESS, np.convolve(excess, np.ones(32) / 32, "valid").max()) / 2)
-    if rows.stop - rows.start < 2 * _MIN_SLICE_SNPS or excess[rows].mean() < MISSING_EXCESS:
+    rows = best_run(excess - max(_MISSING_EXCESS, np.convolve(excess, np.ones(32) / 32, "valid").max()) / 2)
+    if rows.stop - rows.start < 2 * _MIN_SLICE_SNPS or excess[rows].mean() < _MISSING_EXCESS:
         return None
     return members.astype(np.float32), rows
 

@@ -69,10 +69,15 @@ def regress(calls: np.ndarray, axis: np.ndarray) -> Regression:
     return Regression(values, called, alt_frequency(calls) - slope * mean, slope, r2)
 
 
+def tag_weights(r2: np.ndarray) -> np.ndarray:
+    """The inverse of each tag's error, which is never taken to be quite 0."""
+    return r2 / (1.1 - r2)
+
+
 def score_samples(calls: np.ndarray, slices: np.ndarray, axis: np.ndarray) -> Scores:
     """One round of weighted least squares: tags are fitted to `axis`, then samples to the tags."""
     fit = regress(calls, axis)
-    weight = fit.r2 / (1.1 - fit.r2)
+    weight = tag_weights(fit.r2)
     zones = np.array([slices == 0, (slices > 0) & (slices < SLICES - 1), slices == SLICES - 1])
     member = zones[zones.any(1)] * weight
     seen = member @ fit.called

@@ -8,10 +8,14 @@ import numpy as np
 from armscan.inversions.genome import Genome
 from armscan.inversions.genotyping.ends import STRUCTURE_RATIO
 from armscan.inversions.genotyping.events import Neighbours
+from armscan.inversions.verdict.evidence import Evidence
+from armscan.inversions.verdict.linkage import COLD_LD
 from armscan.inversions.verdict.measuring import Examined
 
 # An event is compared with the median of this many of the longest, or strongest, elsewhere.
 _LEADERS = 5
+# Tags that keep this share of their correlation from end to end do not fray.
+_WHOLE_LD_KEPT = 0.95
 
 
 def in_context(genome: Genome, examined: Sequence[Examined]) -> list[Examined]:
@@ -25,6 +29,7 @@ def in_context(genome: Genome, examined: Sequence[Examined]) -> list[Examined]:
     length, weight, span = np.reshape(
         [(item.evidence.length_for_frequency, item.weight, item.event.span) for item in rivals], (-1, 3)
     ).T
+    whole = np.array([_is_whole(item.evidence) for item in rivals], bool)
 
     def completed(item: Examined) -> Examined:
         event, own = item.event, item.evidence
@@ -45,12 +50,13 @@ def in_context(genome: Genome, examined: Sequence[Examined]) -> list[Examined]:
             weight_over_others=item.weight / _leading(weight[elsewhere]),
             crowding=span[as_long].sum() / max(genome.bases - event.span, 1),
             others_as_long=as_long.sum(),
+            ordinary_as_long=np.sum(as_long & ~whole),
+            whole_others=np.sum(elsewhere & whole) / max(elsewhere.sum(), _LEADERS),
             overlapping=sum(
                 other.event.shared(event) > min(event.span, other.event.span) / 2 for other in others
             ),
             host_weight=host.weight / max(item.weight, 1) if host else 0.0,
             host_overlap=host.event.shared(event) / host.event.span if host else 0.0,
-            within_host=_carried_with(item, host) if host else 0.0,
             neighbour_r2=max(map(event.likeness, stronger), default=0.0),
         )
         return replace(item, evidence=evidence)
@@ -58,18 +64,13 @@ def in_context(genome: Genome, examined: Sequence[Examined]) -> list[Examined]:
     return [completed(item) for item in examined]
 
 
+def _is_whole(evidence: Evidence) -> bool:
+    """A species may have many inversions, which must not make each other look ordinary."""
+    return evidence.tag_ld_kept > _WHOLE_LD_KEPT and not evidence.ld_within > COLD_LD
+
+
 def _leading(values: np.ndarray) -> float:
     """The search lists no haplotype that is shorter or weaker than about 1, so those stand in for absent
     ones.
     """
     return float(np.median(np.sort(np.r_[np.ones(_LEADERS), values])[-_LEADERS:]))
-
-
-def _carried_with(item: Examined, host: Examined) -> float:
-    """The share of an event's carriers that have its host's rarer arrangement, if that is the commoner of the
-    two.
-    """
-    own, theirs = item.event.karyotypes, host.event.karyotypes
-    if not own.carriers or own.frequency >= theirs.frequency:
-        return 0.0
-    return float(np.mean(theirs.share[own.copies > 0] > 0.1))

@@ -34,7 +34,8 @@ class Evidence:
     snps: float = _measure("length", _FOR)
     # Places with tags that lie beyond each other's ordinary LD.
     places: float = _measure("length", _FOR)
-    pieces: float = _measure("length", _EITHER)
+    # The share of its span that is left once long gaps between SNPs are cut short.
+    gapless: float = _measure("length", _FOR)
 
     tags: float = _measure("tags", _FOR)
     # The best tags' r2 with the karyotypes, and the mean r2 of all informative SNPs.
@@ -59,8 +60,6 @@ class Evidence:
     # The lower of the two levels just inside the ends, and the higher of those just outside.
     end_level: float = _measure("fraying", _FOR)
     flank_level: float = _measure("fraying", _AGAINST)
-    # Ends that have no SNP beyond them.
-    open_ends: float = _measure("fraying", _AGAINST)
 
     # `Linkage` describes these five.
     ld_overall: float = _measure("recombination", _FOR)
@@ -85,11 +84,14 @@ class Evidence:
     # number.
     crowding: float = _measure("others", _AGAINST)
     others_as_long: float = _measure("others", _AGAINST)
+    # Those of them that fray or lie in cold spots, and the haplotypes elsewhere, of any length, that do
+    # neither.
+    ordinary_as_long: float = _measure("others", _AGAINST)
+    whole_others: float = _measure("others", _EITHER)
 
     # Other events in its place. The strongest of those that hold most of it is its host.
     overlapping: float = _measure("neighbours", _AGAINST)
     host_weight: float = _measure("neighbours", _AGAINST)
     host_overlap: float = _measure("neighbours", _EITHER)
-    within_host: float = _measure("neighbours", _AGAINST)
     # The highest r2 of its karyotypes with those of a stronger event nearby.
     neighbour_r2: float = _measure("neighbours", _AGAINST)

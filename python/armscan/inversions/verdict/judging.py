@@ -8,17 +8,18 @@ import numpy as np
 
 from armscan.inversions.genome import Genome
 from armscan.inversions.genotyping.ends import STRUCTURE_RATIO
-from armscan.inversions.search.missingness import MISSING_EXCESS
-from armscan.inversions.statistics.equilibrium import karyotype_counts, main_counts, sex_linked_chance
+from armscan.inversions.statistics.equilibrium import main_counts, sex_linked_chance
+from armscan.inversions.verdict.linkage import COLD_LD
 from armscan.inversions.verdict.measuring import Examined
 from armscan.inversions.verdict.model import shipped_trees
 from armscan.inversions.verdict.reasons import case_for, doubts
 
 # From the first probability up an event is called. Below the second it is named after the look-alike that it
 # resembles, if there is one. Below the third it is otherwise an ordinary haplotype, which gets no row.
-CALLED, UNLIKELY, LISTED = 0.9, 0.2, 0.04
-# Chromosomes of one arrangement recombine freely, which leaves a long-range r2 of a few hundredths at most.
-_COLD_LD = 0.05
+CALLED, UNLIKELY, LISTED = 0.9, 0.5, 0.08
+# A group that lacks this much more of its calls than another lacks the stretch itself. Reads of a diverged
+# arrangement map less well, which costs up to a fifth.
+_DELETED = 0.5
 # Unlinked SNPs predict who belongs to a population at least this well.
 _STRUCTURE_R2 = 0.8
 # Populations that do not interbreed have under this share of the heterokaryotypes that random mating gives.
@@ -48,8 +49,7 @@ def _finding(item: Examined) -> Finding:
     if source == "asaph":
         reason = "Asaph's window test is significant between these ends. Look-alikes were not ruled out."
         return Finding(item, "inversion", np.nan, reason)
-    two_groups = np.count_nonzero(karyotype_counts(karyotypes.copies, karyotypes.ploidy)) < 3
-    if source == "missing" or (two_groups and item.evidence.missing_gap >= MISSING_EXCESS):
+    if source == "missing" or item.evidence.missing_gap >= _DELETED:
         reason = (
             f"A group of {karyotypes.carriers} samples differs from the rest by "
             f"{item.evidence.missing_gap:.0%} "
@@ -63,7 +63,7 @@ def _finding(item: Examined) -> Finding:
             "Its ends were given with --region and not found in the data, so it is genotyped but not called."
         )
         reason = reason if karyotypes.discrete else "The samples do not fall into evenly spaced groups."
-        verdict, reason = _look_alike(item, by_sex) or ("unresolved", reason)
+        verdict, reason = _look_alike(item, by_sex, 0.0) or ("unresolved", reason)
         return Finding(item, verdict, np.nan, reason)
 
     trees = shipped_trees()
@@ -74,7 +74,7 @@ def _finding(item: Examined) -> Finding:
     probability = round(suppressed * (1 - by_sex), 3)
     if probability >= CALLED:
         return Finding(item, "inversion", probability, case_for(item))
-    if probability < UNLIKELY and (named := _look_alike(item, by_sex * (suppressed >= UNLIKELY))):
+    if probability < UNLIKELY and (named := _look_alike(item, by_sex * (suppressed >= LISTED), probability)):
         return Finding(item, named[0], probability, named[1])
     if probability < LISTED:
         return Finding(item, "ordinary", probability, "")
@@ -85,15 +85,12 @@ def _finding(item: Examined) -> Finding:
     return Finding(item, "unresolved", probability, f"It could be an inversion, but {doubt}.")
 
 
-def _look_alike(item: Examined, by_sex: float) -> tuple[str, str] | None:
+def _look_alike(item: Examined, by_sex: float, probability: float) -> tuple[str, str] | None:
     evidence, karyotypes = item.evidence, item.event.karyotypes
-    if evidence.outside_ratio >= STRUCTURE_RATIO and not evidence.ancestry_r2 < _STRUCTURE_R2:
-        return (
-            "structure",
-            "The rest of the genome follows these groups too: they are populations or families.",
-        )
-    if math.isnan(evidence.outside_ratio) and evidence.heterokaryotypes < _FEW_HETEROKARYOTYPES:
-        return "structure", "No SNPs lie outside it, and its groups do not interbreed."
+    apart = evidence.heterokaryotypes < _FEW_HETEROKARYOTYPES
+    if (apart or evidence.outside_ratio >= STRUCTURE_RATIO) and not evidence.ancestry_r2 < _STRUCTURE_R2:
+        sign = "Its groups do not interbreed" if apart else "The rest of the genome follows its groups too"
+        return "structure", f"{sign}: they are populations or families."
     if by_sex >= CALLED:
         counts = main_counts(karyotypes.copies, karyotypes.ploidy)
         return "sex_linked", (
@@ -101,7 +98,8 @@ def _look_alike(item: Examined, by_sex: float) -> tuple[str, str] | None:
             "for a Y or "
             "W haplotype, or an arrangement that is lethal when doubled."
         )
-    if evidence.ld_within > _COLD_LD and karyotypes.discrete:
+    # The likelier an inversion is on other grounds, the more LD it takes to name a cold spot.
+    if evidence.ld_within > max(COLD_LD, probability / 3) and karyotypes.discrete:
         return "low_recombination", (
             f"Long-range LD remains within a homokaryotype (r2 {evidence.ld_within:.2f}), so recombination "
             "is rare "

@@ -10,6 +10,8 @@ from armscan.inversions.search.background import COMMON_FREQUENCY
 from armscan.inversions.statistics.dosage import centred, is_informative, row_squares, unit_rows
 from armscan.store.calls import weight_of
 
+# Chromosomes of one arrangement recombine freely, which leaves a long-range r2 of a few hundredths at most.
+COLD_LD = 0.05
 _SNPS = 192
 # Without this many samples of a homokaryotype that varies, karyotypes are pooled, each about its own mean.
 _MIN_GROUP = 8

@@ -61,7 +61,7 @@ def measure(genome: Genome, background: Background, located: Located) -> Examine
     length = max(float(coordinate[-1]), 1.0)
     evidence = Evidence(
         call_weight=float(weight_of(calls).mean()),
-        pieces=len(pieces),
+        gapless=length / event.span,
         carriers=karyotypes.carriers,
         frequency=karyotypes.frequency,
         scatter=karyotypes.scatter,
@@ -142,7 +142,6 @@ def _ends(pieces: list[Piece]) -> dict[str, float]:
         "mean_sharpness": drop.mean(1),
         "end_level": inner.min(1),
         "flank_level": np.nan_to_num(outer).max(1),
-        "open_ends": np.isnan(outer).sum(1),
     }
     spans = [piece.stretch.span for piece in pieces]
     return {name: float(np.average(values, weights=spans)) for name, values in measures.items()}

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from armscan.core.tables import read_json
 from armscan.inversions.verdict.evidence import Evidence
 
-MODEL_FILE = Path(__file__).with_name("model.json")
+MODEL_FILE = Path(__file__).with_name("model.npz")
 
 
 @dataclass(frozen=True)
@@ -45,4 +44,5 @@ class Trees:
 
 @cache
 def shipped_trees() -> Trees:
-    return Trees(**{name: np.array(value) for name, value in read_json(MODEL_FILE).items()})
+    with np.load(MODEL_FILE) as arrays:
+        return Trees(**arrays)

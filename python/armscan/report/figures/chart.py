@@ -192,3 +192,12 @@ def thinned(values: np.ndarray, most: int) -> np.ndarray:
     firsts = np.arange(0, len(values), run)
     pairs = np.column_stack([firsts, firsts + runs.reshape(-1, run).argmax(axis=1)]).ravel()
     return pairs[np.diff(pairs, prepend=-1) > 0]
+
+
+def averaged(x: np.ndarray, values: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most `most` points: of each run of neighbours, the mean value at the middle one's place."""
+    known = np.isfinite(values)
+    x, values = x[known], values[known]
+    firsts = np.arange(0, len(x), max(-(-len(x) // max(most, 1)), 1))
+    sizes = np.diff(firsts, append=len(x))
+    return x[firsts + sizes // 2], np.add.reduceat(values, firsts) / sizes if len(x) else values

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from armscan.core.tables import NA, read_table
+from armscan.core.tables import NA
 from armscan.report.figures import colours, svg
 from armscan.report.figures.chart import (
     THIRD,
@@ -13,33 +13,40 @@ from armscan.report.figures.chart import (
     Chart,
     Figure,
     axis,
-    category_axis,
     keys,
     position_axis,
     thinned,
 )
-from armscan.report.figures.colours import BLUE, GREY, INK, LIGHT_GREY, SERIES
+from armscan.report.figures.colours import BLUE, GREY, INK, LIGHT_GREY
+from armscan.report.figures.karyotypes import by_karyotype, karyotype_groups, trait_figure
 from armscan.report.figures.svg import Drawing, shortened
-from armscan.report.results import InversionRow, number
+from armscan.report.results import InversionRow, Results, number
 
 _MOST_POPULATIONS = 60
 # Several times as many as the figure has room to show.
 _MOST_DOTS = 400_000
 # From no LD to full LD, falling steadily in lightness.
 _LD_COLOURS = np.array([(255, 255, 255), (158, 202, 225), (33, 113, 181), (8, 29, 88)])
-_UNDEFINED_LD = (235, 235, 235)
+# Few shades keep the picture small. The last one is for SNPs that do not vary.
+_LD_STEPS = 20
+_LD_PALETTE = np.array(
+    [[*np.interp(np.linspace(0, 3, _LD_STEPS + 1), range(4), channel), 235] for channel in _LD_COLOURS.T],
+    np.uint8,
+).T.copy()
+_MOST_TRAITS = 6
 
 
 class InversionFigures:
     """Reads an inversions folder's tables once, and draws from them."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, results: Results) -> None:
+        assert results.inversions is not None
+        self._folder = results.inversions
         self._tables: dict[str, dict[str, list[dict[str, str]]]] = {}
-        for name in ("karyotypes", "coordinates", "frequencies"):
+        for name in ("karyotypes", "coordinates", "frequencies", "divergence", "traits", "trait_values"):
             self._tables[name] = defaultdict(list)
-            for row in read_table(folder / f"{name}.tsv"):
-                self._tables[name][row["inversion"]].append(row)
+            for row in results.inversion_table(f"{name}.tsv"):
+                self._tables[name][row.get("inversion") or row["trait"]].append(row)
 
     def of(self, candidate: InversionRow) -> list[Figure]:
         karyotypes = {row["sample"]: row["karyotype"] for row in self._tables["karyotypes"][candidate.id]}
@@ -54,6 +61,11 @@ class InversionFigures:
             _components(pc1, pc2, copies),
             _heterozygosity(heterozygosity, copies),
             _frequencies(self._tables["frequencies"][candidate.id], number(candidate.row["frequency"])),
+            *_divergence(self._tables["divergence"][candidate.id], candidate),
+            *(
+                trait_figure(test, self._tables["trait_values"][test["trait"]], karyotypes)
+                for test in self._tables["traits"][candidate.id][:_MOST_TRAITS]
+            ),
         ]
 
 
@@ -100,7 +112,7 @@ def _linkage(folder: Path, candidate: InversionRow) -> Figure:
     np.fill_diagonal(r2, 1)
     figure.elements += [
         svg.boxes(np.array([[left - 1, top - 1, left + side + 1, top + side + 1]]), LIGHT_GREY),
-        svg.picture(left, top, side, _ld_colours(r2)),
+        svg.picture(left, top, side, side, _ld_shades(r2), _LD_PALETTE),
         svg.text(left + side + 8, top + 10, "Above: all", colour=INK),
         svg.text(left + side + 8, top + 24, "samples", colour=INK),
         svg.upright(left - 8, top + side / 2, "Below: within one karyotype"),
@@ -109,7 +121,7 @@ def _linkage(folder: Path, candidate: InversionRow) -> Figure:
     ]
     for step, value in enumerate((1, 0.5, 0.25, 0.1, 0)):
         x, y = left + side + 10, top + side - 75 + 15 * step
-        colour = "#" + _ld_colours(np.array([value], float)).tobytes().hex()
+        colour = "#" + _LD_PALETTE[_ld_shades(np.array(value))].tobytes().hex()
         figure.elements.append(svg.boxes(np.array([[x - 1, y - 1, x + 13, y + 15]]), LIGHT_GREY))
         figure.elements.append(svg.boxes(np.array([[x, y, x + 12, y + 14]]), colour))
         figure.elements.append(svg.text(x + 18, y + 11, f"r² = {value:g}"))
@@ -120,23 +132,14 @@ def _linkage(folder: Path, candidate: InversionRow) -> Figure:
     return Figure(figure, note)
 
 
-def _ld_colours(r2: np.ndarray) -> np.ndarray:
-    # Few shades keep the picture small.
-    shade, stops = np.round(np.nan_to_num(r2) * 20) / 20, np.linspace(0, 1, len(_LD_COLOURS))
-    colours = np.stack([np.interp(shade, stops, channel) for channel in _LD_COLOURS.T], axis=-1)
-    return np.where(np.isnan(r2)[..., None], _UNDEFINED_LD, colours).astype(np.uint8)
-
-
-def _groups(copies: np.ndarray) -> list[tuple[int, str, np.ndarray]]:
-    """Each karyotype that occurs, with its colour and its samples."""
-    return [
-        (k, SERIES[k % len(SERIES)], copies == k) for k in np.unique(copies[copies >= 0]).astype(int).tolist()
-    ]
+def _ld_shades(r2: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(np.rint(r2 * _LD_STEPS), nan=_LD_STEPS + 1).astype(int)
 
 
 def _components(pc1: np.ndarray, pc2: np.ndarray, copies: np.ndarray) -> Figure:
     groups = [
-        (f"{k} {'copy' if k == 1 else 'copies'}", colour, members) for k, colour, members in _groups(copies)
+        (f"{k} {'copy' if k == 1 else 'copies'}", colour, members)
+        for k, colour, members in karyotype_groups(copies)
     ]
     if np.isnan(copies).any():
         groups.append(("not called", GREY, np.isnan(copies)))
@@ -151,20 +154,40 @@ def _components(pc1: np.ndarray, pc2: np.ndarray, copies: np.ndarray) -> Figure:
 
 
 def _heterozygosity(values: np.ndarray, copies: np.ndarray) -> Figure:
-    groups = _groups(copies)
-    x = category_axis(
-        "Copies of the counted arrangement", [f"{k} (n = {members.sum():,})" for k, _, members in groups]
+    chart = by_karyotype(
+        "Heterozygosity in the interval", axis("Share of SNPs heterozygous", values, 0), values, copies
     )
-    chart = Chart("Heterozygosity in the interval", x, axis("Share of SNPs heterozygous", values, 0))
-    # The golden ratio spreads dots sideways evenly, and the same way each time.
-    jitter = (np.arange(len(values)) * 0.618034 % 1 - 0.5) * 0.5
-    for place, (_, colour, members) in enumerate(groups):
-        chart.dots(place + jitter[members], values[members], colour, 1.8)
-        if len(known := values[members & np.isfinite(values)]):
-            chart.line([place - 0.35, place + 0.35], [np.median(known)] * 2, INK, 2)
     return Figure(
         chart.drawing, "Bars are medians. Samples with both arrangements should be the most heterozygous."
     )
+
+
+def _divergence(rows: list[dict[str, str]], candidate: InversionRow) -> list[Figure]:
+    def column(name: str) -> np.ndarray:
+        return np.array([number(row[name]) for row in rows])
+
+    if len(rows) < 2 or np.isnan(column("dxy")).all():
+        return []
+    middle, x = (
+        (column("start") + column("end")) / 2,
+        position_axis(candidate.chrom, candidate.start, candidate.end),
+    )
+    fst = Chart("Fst between the arrangements", x, axis("Hudson's Fst", column("fst"), 0, 1))
+    fst.line(middle, column("fst"), BLUE)
+    series = [
+        ("Between (dxy)", INK, "dxy"),
+        ("Counted", colours.GREEN, "pi_counted"),
+        ("Other", BLUE, "pi_other"),
+    ]
+    y = axis("Differences per kb", *(1000 * column(name) for *_, name in series), 0)
+    legend = keys(*((label, colour) for label, colour, _ in series))
+    diversity = Chart("Diversity by arrangement", x, y, legend=legend, height=245)
+    for _, colour, name in series:
+        diversity.line(middle, 1000 * column(name), colour)
+    return [
+        Figure(fst.drawing, "Gene flux wears down the middle of an old inversion, and leaves its ends."),
+        Figure(diversity.drawing, "A young or rare arrangement has little diversity of its own."),
+    ]
 
 
 def _frequencies(rows: list[dict[str, str]], overall: float) -> Figure:
@@ -176,11 +199,13 @@ def _frequencies(rows: list[dict[str, str]], overall: float) -> Figure:
     spare = max(0, 5 - len(shown)) / 2
     y = Axis("", -0.6 - spare, len(names) - 0.4 + spare, list(enumerate(names)))
     left = int(max([56, *(svg.text_width(name) + 10 for name in names)]))
-    x = axis("Frequency of the counted arrangement", values, 0, 0.5, ticks=5)
+    x = axis("Frequency of the counted arrangement", 1.1 * values + 0.02, 0, 0.5, ticks=6)
     chart = Chart("Frequency by population", x, y, height=max(260, 70 + 13 * len(shown)), left=left)
     places = np.arange(len(shown))
     chart.boxes(0 * values, values, places - 0.35, places + 0.35, BLUE)
     chart.mark(overall, INK)
+    for value, place in zip(values, chart.down(places), strict=True):
+        chart.add(svg.text(float(chart.across(value)) + 4, place + 4, f"{value:.2f}", colour=INK))
     some = f" The {len(shown)} largest populations are shown." if len(shown) < len(known) else ""
     return Figure(
         chart.drawing, f"Sample sizes are in brackets. The dashed line is the whole cohort's.{some}"

@@ -1,19 +1,21 @@
 """The whole genome on one axis: its tracks, as a figure and as data for the page's zoomable plot."""
 
 import base64
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from armscan.report.figures import colours
-from armscan.report.figures.chart import FULL_WIDTH, Axis, Chart, axis, position_axis, thinned
+from armscan.report.figures import colours, svg
+from armscan.report.figures.chart import FULL_WIDTH, Axis, Chart, averaged, axis, keys, position_axis, thinned
 from armscan.report.figures.inversions import associations
 from armscan.report.figures.svg import Drawing, sheet, shortened, text_width
 from armscan.report.results import Results, Scan
+from armscan.report.windows import TITLES
 
 # These keep the page under 10 MB: a point takes 8 bytes, and a stretch 11.
-_SCORE_POINTS, _ASSOCIATION_POINTS, _STRETCHES = 240_000, 30_000, 20_000
+_SCORE_POINTS, _STATISTIC_POINTS, _ASSOCIATION_POINTS, _STRETCHES = 160_000, 100_000, 20_000, 15_000
 _DENSITY_BINS, _BIN_SNPS = 3000, 10
 # Points go to the page as whole numbers in these ranges.
 _X_STEPS, _Y_STEPS = 2**32 - 1, 2**16 - 1
@@ -59,13 +61,15 @@ class Track:
     skipped: np.ndarray  # (stretches, 2) places that were masked or not scanned
     threshold: float = np.nan
     bar_width: float = 0  # in places; 0 draws dots
+    kind: str = ""  # the page shows or hides the tracks of one kind together
+    population: str | None = None
 
 
 class Overview:
     def __init__(self, results: Results) -> None:
         self.results, self.layout = results, ContigLayout(results)
         self.masked = self._masked()
-        self.tracks = [self._scores(scan) for scan in results.scans]
+        self.tracks = _on_one_scale([self._scores(scan) for scan in results.scans])
         if results.has_inversions and results.candidates:
             self.tracks.append(self._associations())
         self.tracks.append(self._density())
@@ -98,7 +102,38 @@ class Overview:
             colour=colours.VERMILION,
             skipped=_longest(skipped, _STRETCHES // len(self.results.scans)),
             threshold=scan.threshold,
+            kind="Sweep score",
+            population=scan.population,
         )
+
+    def _statistics(self) -> Iterator[Track]:
+        windows, layout = self.results.windows, self.layout
+        middle = (windows.found.start + windows.found.end) // 2
+        x = np.concatenate([layout.place(chrom, middle[own]) for chrom, own in windows.chroms.items()])
+        most = _STATISTIC_POINTS // max(len(windows.statistics) * len(windows.populations), 1)
+        for statistic in windows.statistics:
+            title, tracks = TITLES[statistic], []
+            label, factor = ("Differences per kb", 1000) if statistic == "pi" else ("", 1)
+            for population in windows.populations:
+                places, values = averaged(x, factor * windows.values(population, statistic), most)
+                called = [
+                    (s.chrom, s.start, s.end) for s in self.results.sweeps if s.population == population
+                ]
+                own = (
+                    axis(label, values, 0),
+                    places,
+                    values,
+                    layout.stretches(called),
+                    colours.VERMILION,
+                    _NONE,
+                )
+                tracks.append(Track(f"{title}: {population}", *own, kind=title, population=population))
+            yield from _on_one_scale(tracks)
+
+    def _arms(self) -> list[tuple[Any, ...]]:
+        """The name and the places of each arm that --arms named."""
+        arms = [arm for batch in self.results.store.batches for arm in batch if arm.name != arm.chrom]
+        return [(arm.name, *self.layout.place(arm.chrom, [arm.start, arm.end]).tolist()) for arm in arms]
 
     def _associations(self) -> Track:
         folder, candidates = self.results.inversions, self.results.candidates
@@ -111,7 +146,9 @@ class Overview:
         called = self.layout.stretches([(c.chrom, c.start, c.end) for c in candidates if c.is_inversion])
         x, values = _joined(pieces, 2 * _ASSOCIATION_POINTS)
         title = "Association with the karyotype, around each candidate inversion"
-        return Track(title, axis("r²", 0, 1, ticks=3), x, values, called, colours.BLUE, _NONE)
+        return Track(
+            title, axis("r²", 0, 1, ticks=3), x, values, called, colours.BLUE, _NONE, kind="Association"
+        )
 
     def _density(self) -> Track:
         """Bins start again on each contig, so that none spans two."""
@@ -142,6 +179,7 @@ class Overview:
             "",
             _NONE,
             bar_width=widths.mean(),
+            kind="SNP density",
         )
 
     def _bands(self, inversions: bool) -> np.ndarray:
@@ -157,7 +195,9 @@ class Overview:
         x = self._axis()
         return [
             sheet(
-                "Along the genome", [self._chart(track, x, track is group[-1]) for track in group], FULL_WIDTH
+                "Along the genome",
+                [self._chart(track, x, track is group[0], track is group[-1]) for track in group],
+                FULL_WIDTH,
             )
             for group in groups
         ]
@@ -177,15 +217,17 @@ class Overview:
                 free = middle + half
         return Axis(f"{len(layout.names):,} contigs", 0, layout.length, ticks)
 
-    def _chart(self, track: Track, x: Axis, last: bool) -> Drawing:
+    def _chart(self, track: Track, x: Axis, first: bool, last: bool) -> Drawing:
         bands = [
             ("Masked or not scanned", colours.MASK_BAND, np.concatenate([self.masked, track.skipped])),
             ("Inversion", colours.INVERSION_BAND, self._bands(True)),
             ("Other candidate", colours.CANDIDATE_BAND, self._bands(False)),
         ]
-        legend = [
-            (name, colour, True) for name, colour, rows in bands if len(rows) and track is self.tracks[0]
-        ]
+        legend = [(name, colour, True) for name, colour, rows in bands if len(rows)] if first else []
+        if np.isfinite(track.threshold) and first:
+            legend += keys(("Called sweep; the dashed line is its threshold", colours.VERMILION))
+        elif track.kind == "Association" and len(track.called):
+            legend += keys(("SNP inside a called inversion", colours.BLUE))
         x = x if last else replace(x, label="", ticks=[])
         chart = Chart(track.title, x, track.y, width=FULL_WIDTH, height=(180 if last else 140), legend=legend)
         for _, colour, rows in bands:
@@ -208,11 +250,16 @@ class Overview:
                 chart.dots(places, values, colour, 1.3 if len(track.x) > 2000 else 2)
         if np.isfinite(track.threshold):
             chart.level(track.threshold, colours.VERMILION)
+        for name, start, end in self._arms():
+            chart.mark(start, colours.LIGHT_GREY)
+            if last and text_width(name := shortened(name, 16)) < np.ptp(chart.across([start, end])):
+                chart.add(svg.text(float(chart.across(start)) + 4, chart.top + 10, name, colour=colours.INK))
         return chart.drawing
 
     def page_data(self) -> dict[str, Any]:
         layout = self.layout
-        unit = max(1, layout.length / _X_STEPS)
+        unit, scans = max(1, layout.length / _X_STEPS), len(self.results.scans)
+        tracks = [*self.tracks[:scans], *self._statistics(), *self.tracks[scans:]]
 
         def places(x: np.ndarray) -> str:
             return base64.b64encode((x / unit).astype("<u4").tobytes()).decode()
@@ -226,12 +273,14 @@ class Overview:
             "unit": unit,
             "gap": layout.gap,
             "contigs": {"names": layout.names, "starts": layout.starts, "ends": layout.ends},
+            "arms": self._arms(),
             "masked": places(self.masked),
             "inversions": places(self._bands(True)),
             "candidates": places(self._bands(False)),
             "tracks": [
                 {
                     **{"title": track.title, "colour": track.colour, "threshold": track.threshold},
+                    **{"kind": track.kind, "population": track.population},
                     **{
                         "label": track.y.label,
                         "low": track.y.low,
@@ -241,9 +290,23 @@ class Overview:
                     **{"bar": track.bar_width, "x": places(track.x), "y": heights(track)},
                     **{"called": places(track.called), "skipped": places(track.skipped)},
                 }
-                for track in self.tracks
+                for track in tracks
             ],
         }
+
+
+def _on_one_scale(tracks: list[Track]) -> list[Track]:
+    """Populations can be compared only if their tracks share an axis."""
+    if not tracks:
+        return []
+    y = axis(
+        tracks[0].y.label,
+        *(track.values for track in tracks),
+        [track.threshold for track in tracks],
+        0,
+        ticks=4,
+    )
+    return [replace(track, y=y) for track in tracks]
 
 
 def _joined(pieces: list[tuple[np.ndarray, np.ndarray]], most: int) -> tuple[np.ndarray, np.ndarray]:

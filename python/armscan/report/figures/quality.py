@@ -59,23 +59,21 @@ def genome_pca(folder: Path, variance: list[float]) -> list[Figure]:
     return [Figure(chart.drawing, note)]
 
 
-def model_figures(scan: Scan) -> list[Figure]:
-    """A model that was given, not trained in this run, may lack some of these."""
+def model_figures(scan: Scan, trained_here: bool) -> list[Figure]:
     facts, figures = scan.facts, []
-    resemblance = facts.get("resemblance") or {}
+    resemblance, misfits = facts.get("resemblance") or {}, facts["misfits"]
     if resemblance.get("spectrum", {}).get("x"):
-        figures.append(_spectrum(resemblance["spectrum"]))
+        figures.append(_spectrum(resemblance["spectrum"], misfits.get("spectrum", "The spectra agree.")))
     comparisons = {
         "spacing": (
             "Spacing of SNPs",
             "Quantile",
             "Bases to the next SNP",
-            "The two curves should run close together.",
+            "The distances between SNPs agree.",
         ),
         "scores": (
             *("Scores", "Quantile", "Highest score of a window"),
-            "Sweeps lift the data's right end. Data that are higher throughout mean a poor fit, or a short "
-            "input that is mostly sweep.",
+            "The genome does not score far above its simulations. Sweeps lift the right end.",
         ),
     }
     for key, (title, x_label, y_label, note) in comparisons.items():
@@ -87,17 +85,17 @@ def model_figures(scan: Scan) -> list[Figure]:
             chart = _curves(
                 f"{title}: data and model", axis(x_label, x), axis(y_label, data, simulated), x, series
             )
-            figures.append(Figure(chart.drawing, note))
+            figures.append(Figure(chart.drawing, misfits.get(key, note)))
     if facts.get("groups") and facts["groups"][0].get("history"):
         figures.append(_history(facts["groups"][0]["history"]))
-    if (facts.get("training") or {}).get("epochs"):
+    if (facts.get("training") or {}).get("epochs") and trained_here:
         figures.append(_training(facts["training"]))
     if power := {kind: share for kind, share in (facts.get("power") or {}).items() if share is not None}:
         figures.append(_power(power))
     return figures
 
 
-def _spectrum(spectrum: dict[str, list[float]]) -> Figure:
+def _spectrum(spectrum: dict[str, list[float]], note: str) -> Figure:
     starts, data, simulated = (np.array(spectrum[name], float) for name in ("x", "data", "simulated"))
     ticks = [(place, f"{start:.2g}") for place, start in enumerate(starts)][:: 1 + len(starts) // 7]
     x, y = (
@@ -109,7 +107,7 @@ def _spectrum(spectrum: dict[str, list[float]]) -> Figure:
     places = np.arange(len(starts))
     chart.boxes(places + 0.1, places + 0.5, 0, simulated, ORANGE)
     chart.boxes(places + 0.5, places + 0.9, 0, data, BLUE)
-    return Figure(chart.drawing, "Bars of a pair should be about equally high.")
+    return Figure(chart.drawing, note)
 
 
 def _curves(

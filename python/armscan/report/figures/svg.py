@@ -101,12 +101,18 @@ def boxes(corners: np.ndarray, colour: str) -> str:
     return f'<path d="{path}" fill="{colour}"/>'
 
 
-def picture(left: float, top: float, side: float, pixels: np.ndarray) -> str:
-    """A square of (rows, columns, 3) uint8 `pixels`."""
-    Image.fromarray(pixels).save(png := io.BytesIO(), "PNG")
-    place = f'x="{left:g}" y="{top:g}" width="{side:g}" height="{side:g}"'
+def picture(
+    left: float, top: float, width: float, height: float, shades: np.ndarray, colours: np.ndarray
+) -> str:
+    """(rows, columns) `shades` index the (shades, 3) uint8 `colours`."""
+    image = Image.fromarray(shades.astype(np.uint8))
+    image.putpalette(colours.tobytes())
+    image.save(png := io.BytesIO(), "PNG")
+    place = f'x="{left:g}" y="{top:g}" width="{width:g}" height="{height:g}" preserveAspectRatio="none"'
     source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
-    return f'<image {place} style="image-rendering:pixelated" href="{source}"/>'
+    return (
+        f'<image {place} image-rendering="optimizeSpeed" style="image-rendering:pixelated" href="{source}"/>'
+    )
 
 
 def text_width(words: str) -> float:

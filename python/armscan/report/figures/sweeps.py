@@ -4,16 +4,36 @@ import numpy as np
 
 from armscan.formats.side_files.genes import Gene
 from armscan.report.figures import svg
-from armscan.report.figures.chart import FULL_WIDTH, Axis, Chart, Figure, axis, position_axis, thinned
+from armscan.report.figures.chart import (
+    FULL_WIDTH,
+    Axis,
+    Chart,
+    Figure,
+    averaged,
+    axis,
+    position_axis,
+    thinned,
+)
 from armscan.report.figures.colours import BLUE, GREEN, GREY, INK, SWEEP_BAND, VERMILION
+from armscan.report.figures.haplotypes import haplotype_figure
 from armscan.report.figures.svg import shortened, text_width
 from armscan.report.results import Results, Scan, SweepCall
+from armscan.report.windows import TITLES
 
 _LINE_POINTS = 300
 _FREQUENCY_POINTS = 1500
 # A step between scores this many times the usual one is a gap in the data, and is not drawn over.
 _GAP_STEPS = 25
 _GENE_ROWS = 5
+# A statistic is drawn for at least this many windows on each side, in at most so many points.
+_FLANK_WINDOWS, _WINDOW_POINTS = 8, 80
+# Each statistic's label, the factor that suits it, and how to read it.
+_STATISTICS = {
+    "pi": ("Differences per kb", 1000, "A finished sweep leaves a valley."),
+    "tajimas_d": ("Tajima's D", 1, "A sweep leaves rare alleles, and so a low D."),
+    "h12": ("H12", 1, "A sweep, even a soft or partial one, makes haplotypes alike."),
+    "fst": ("Hudson's Fst", 1, "A local sweep sets its population apart from the others."),
+}
 
 
 def sweep_figures(
@@ -47,21 +67,19 @@ def sweep_figures(
         )
     ]
 
-    firsts = np.arange(0, len(middle), max(1, len(middle) // 80))
-    lengths = (track["end"][near] - track["start"][near] + 1.0) * np.isfinite(track["diversity"][near])
-    if len(firsts):
-        with np.errstate(invalid="ignore"):
-            places, values = (
-                np.add.reduceat(np.nan_to_num(column) * lengths, firsts) / np.add.reduceat(lengths, firsts)
-                for column in (middle, 1000 * track["diversity"][near])
-            )
-        usual = 1000 * np.nanmedian(track["diversity"][:: 1 + len(track["diversity"]) // 2000])
-        diversity = chart("Diversity", axis("Differences per kb", values, 0, usual))
-        diversity.line(*_broken(places, values), GREEN)
-        diversity.level(usual, GREY)
-        figures.append(
-            Figure(diversity.drawing, "A sweep leaves a valley. The dashed line is this contig's median.")
-        )
+    windows, reach = results.windows, max(flank, _FLANK_WINDOWS * results.windows.found.length)
+    around = windows.between(sweep.chrom, sweep.start - reach, sweep.end + reach)
+    places = (windows.found.start[around] + windows.found.end[around]) / 2
+    for statistic, (label, factor, note) in _STATISTICS.items():
+        everywhere = factor * windows.values(sweep.population, statistic)
+        if np.isfinite(values := everywhere[around]).any():
+            usual = float(np.nanmedian(everywhere))
+            x = position_axis(sweep.chrom, windows.found.start[around][0], windows.found.end[around][-1])
+            drawn = Chart(TITLES[statistic], x, axis(label, values, 0, usual))
+            drawn.bands([sweep.start], [sweep.end], SWEEP_BAND)
+            drawn.line(*_broken(*averaged(places, values, _WINDOW_POINTS)), GREEN)
+            drawn.level(usual, GREY)
+            figures.append(Figure(drawn.drawing, f"{note} The dashed line is the genome's median."))
 
     own = np.flatnonzero(frequencies["region"] == sweep.region)
     own = own[(frequencies["position"][own] >= start) & (frequencies["position"][own] <= end)]
@@ -76,6 +94,7 @@ def sweep_figures(
         figures.append(
             Figure(alleles.drawing, f"A dot for each SNP. Near a finished sweep, alleles are {left}.")
         )
+    figures += haplotype_figure(results, sweep, start + flank // 2, end - flank // 2)
     if results.annotation and (genes := results.annotation.overlapping(sweep.chrom, start, end, sweep.peak)):
         figures.append(_genes(sweep, genes, start, end))
     return figures

@@ -1,8 +1,8 @@
-"use strict";
 // The zoomable plot. A "place" is a coordinate on the axis that holds all contigs end to end.
 const genome = (() => {
-  const data = JSON.parse(document.getElementById("genome-data").textContent);
+  const data = pageData;
   const LEFT = 56, RIGHT = 8, TOP = 22, BOTTOM = 6, NARROWEST = 1000, LEAST_DRAG = 5;
+  const MOST_TRACKS_AT_FIRST = 7, DOUBLE_CLICK_MS = 300;
   const style = getComputedStyle(document.documentElement);
   const colour = (name) => style.getPropertyValue(`--${name}`);
   const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer;
@@ -22,11 +22,12 @@ const genome = (() => {
     y: new Uint16Array(bytes(track.y)),
     called: places(track.called),
     skipped: places(track.skipped),
-    height: track.colour ? (data.tracks.length > 5 ? 100 : 160) : 90,
+    height: track.threshold !== null && data.tracks.length < 18 ? 140 : 90,
     canvas: newCanvas(holder),
   }));
   const ruler = newCanvas(document.getElementById("ruler"));
-  let low = 0, high = data.length, width = 0, selection = null;
+  let low = 0, high = data.length, width = 0, selection = null, pendingClick;
+  const visible = () => tracks.filter((track) => !track.canvas.hidden);
 
   // How many of the sorted `values` are at most `value`.
   function rank(values, value) {
@@ -47,7 +48,7 @@ const genome = (() => {
 
   function penFor(canvas, height) {
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-    Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+    canvas.style.width = `${width}px`;
     const pen = canvas.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `11px ${style.fontFamily}`;
@@ -79,9 +80,11 @@ const genome = (() => {
     bands(candidates, "candidate-band", 1.5);
     bands(inversions, "inversion-band", 1.5);
     bands(track.skipped, "mask-band", 0);
-    if (track.threshold !== null) bands(track.called, "sweep-band", 1.5);
+    if (track.population !== null) bands(track.called, "sweep-band", 1.5);
     pen.fillStyle = "#0000000f";
     for (const [value] of track.ticks) pen.fillRect(LEFT, Math.round(down(value)), width, 1);
+    pen.fillStyle = colour("light-grey");
+    for (const [, start] of data.arms) pen.fillRect(Math.round(across(start)), TOP, 1, depth);
 
     const first = rank(track.x, low - 1 - track.bar), stop = rank(track.x, high + track.bar);
     const bar = Math.max(across(track.bar) - across(0), 0.3);
@@ -113,7 +116,7 @@ const genome = (() => {
   }
 
   function drawRuler() {
-    const pen = penFor(ruler, 40), first = contigAt(low), last = contigAt(high);
+    const pen = penFor(ruler, data.arms.length ? 56 : 40), first = contigAt(low), last = contigAt(high);
     const rough = (high - low) / (width / 110), power = 10 ** Math.floor(Math.log10(rough));
     const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
     const withPositions = last - first < 3;
@@ -135,38 +138,80 @@ const genome = (() => {
         pen.fillRect(x - 0.5, 0, 1, 7);
       }
     }
-    const from = `${names[first]}:${grouped(positionAt(low, first))}`, to = grouped(positionAt(high, last));
-    const whole = high - low >= data.length && names.length > 1;
-    document.getElementById("view").value = whole
-      ? `All ${grouped(names.length)} contigs`
-      : first === last ? `${from}-${to}` : `${from} to ${names[last]}:${to}`;
+    for (const [name, start, end] of data.arms) {
+      const left = Math.max(across(start), LEFT), right = Math.min(across(end), width - RIGHT);
+      if (right - left < 2) continue;
+      pen.fillStyle = colour("grey");
+      pen.fillRect(left, 40, right - left - 1, 2);
+      if (pen.measureText(name).width < right - left) write(pen, name, (left + right) / 2, 54, "center");
+    }
+  }
+
+  function draw() {
+    width = holder.clientWidth;
+    visible().forEach(drawTrack);
+    drawRuler();
   }
 
   function show(from, to) {
     const length = Math.min(Math.max(to - from, NARROWEST), data.length);
     low = Math.min(Math.max((from + to - length) / 2, 0), data.length - length);
     high = low + length;
-    width = holder.clientWidth;
-    tracks.forEach(drawTrack);
-    drawRuler();
+    draw();
+    const first = contigAt(low), last = contigAt(high), whole = length >= data.length;
+    const start = `${names[first]}:${grouped(positionAt(low, first))}`, end = grouped(positionAt(high, last));
+    document.getElementById("view").value = whole && names.length > 1
+      ? `All ${grouped(names.length)} contigs`
+      : first === last ? `${start}-${end}` : `${start} to ${names[last]}:${end}`;
+    // In the address, a view over several contigs is two places.
+    const place = (at) => Math.round(first === last ? positionAt(at, first) : at);
+    return whole ? "" : `${first === last ? `${names[first]}:` : ""}${place(low)}-${place(high)}`;
   }
+  const move = (from, to) => links.set({ view: show(from, to) });
   const zoom = (factor, centre = (low + high) / 2) =>
-    show(centre - (centre - low) * factor, centre + (high - centre) * factor);
-  const pan = (share) => show(low + share * (high - low), high + share * (high - low));
+    move(centre - (centre - low) * factor, centre + (high - centre) * factor);
+  const pan = (share) => move(low + share * (high - low), high + share * (high - low));
 
-  function showRegion(name, start = 0, end = Infinity) {
+  function showRegion(name, start, end) {
     const k = indexOf.get(name);
-    if (k !== undefined) show(placeOf(start, k), placeOf(end, k));
-    return k !== undefined;
+    move(placeOf(start, k), placeOf(end, k));
   }
 
-  // The row of the call under the pointer: this track's sweep, or else an inversion.
+  const extentOf = (k) => (k >= 0 ? { name: names[k], start: starts[k], end: ends[k] } : undefined);
+  const bare = (name) => name.toLowerCase().replace(/^chr/, "");
+  const contigNamed = (name) => extentOf(indexOf.get(name) ?? names.findIndex((own) => bare(own) === bare(name)));
+  const contigInView = () => extentOf(contigAt(low) === contigAt(high) ? contigAt(low) : -1);
+
+  // The row of the call under the pointer: this population's sweep, or else an inversion.
   function callAt(track, place) {
     const reach = (4 * (high - low)) / width;
-    return [...document.querySelectorAll("tr[data-chrom]")].find(({ dataset: call }) => {
-      const k = indexOf.get(call.chrom), own = (call.track ?? track.title) === track.title;
+    return tables.calls().find(({ dataset: call }) => {
+      const k = indexOf.get(call.chrom), own = (call.population ?? track.population) === track.population;
       return own && placeOf(call.start, k) - reach <= place && place <= placeOf(call.end, k) + reach;
     });
+  }
+
+  function save() {
+    const parts = [...visible().map((track) => track.canvas), ruler], sheet = document.createElement("canvas");
+    Object.assign(sheet, { width: ruler.width, height: parts.reduce((sum, part) => sum + part.height, 0) });
+    const pen = Object.assign(sheet.getContext("2d"), { fillStyle: "#fff" });
+    pen.fillRect(0, 0, sheet.width, sheet.height);
+    parts.reduce((top, part) => (pen.drawImage(part, 0, top), top + part.height), 0);
+    const download = `armscan ${document.getElementById("view").value.replaceAll(",", "")}.png`.replace(/[^\w.-]+/g, "_");
+    Object.assign(document.createElement("a"), { href: sheet.toDataURL(), download }).click();
+  }
+
+  // A box for each kind of track. Statistics start hidden where they would crowd out the calls.
+  for (const kind of new Set(tracks.map((track) => track.kind))) {
+    const own = tracks.filter((track) => track.kind === kind), label = document.createElement("label");
+    const isStatistic = own[0].population !== null && own[0].threshold === null;
+    const checked = !isStatistic || tracks.length <= MOST_TRACKS_AT_FIRST;
+    const box = Object.assign(document.createElement("input"), { type: "checkbox", checked });
+    const toggle = () => own.forEach((track) => (track.canvas.hidden = !box.checked));
+    box.onchange = () => (toggle(), draw());
+    toggle();
+    label.append(box, kind);
+    document.getElementById("kinds").append(label);
   }
 
   for (const track of tracks) {
@@ -192,10 +237,16 @@ const genome = (() => {
       if (!selection) return;
       const { from, to } = selection;
       canvas.onpointercancel();
-      if (Math.abs(across(to) - across(from)) >= LEAST_DRAG) show(Math.min(from, to), Math.max(from, to));
-      else callAt(track, to)?.dispatchEvent(new Event("reveal"));
+      clearTimeout(pendingClick);
+      if (Math.abs(across(to) - across(from)) >= LEAST_DRAG) return move(Math.min(from, to), Math.max(from, to));
+      // Opening a call scrolls the page, so it waits to see whether this click is the first of two.
+      const call = callAt(track, to);
+      if (call) pendingClick = setTimeout(() => tables.reveal(call.id), DOUBLE_CLICK_MS);
     };
-    canvas.ondblclick = (event) => zoom(4, pointed(event));
+    canvas.ondblclick = (event) => {
+      clearTimeout(pendingClick);
+      zoom(4, pointed(event));
+    };
     canvas.onwheel = (event) => {
       if (!event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
@@ -208,18 +259,17 @@ const genome = (() => {
     "zoom-out": () => zoom(3),
     "pan-left": () => pan(-0.5),
     "pan-right": () => pan(0.5),
-    "zoom-reset": () => show(0, data.length),
+    "zoom-reset": () => move(0, data.length),
+    save,
   };
   for (const [id, action] of Object.entries(buttons)) document.getElementById(id).onclick = action;
-  document.getElementById("controls").onsubmit = (event) => {
-    event.preventDefault();
-    const text = document.getElementById("locus").value.trim();
-    const [, name, ...bounds] = text.match(/^(.+):([\d,]+)-([\d,]+)$/) ?? [];
-    if (!showRegion(text) && !showRegion(name, ...bounds.map((bound) => Number(bound.replaceAll(",", ""))))) {
-      document.getElementById("view").value = `No contig is named ${name ?? text}`;
-    }
-  };
-  addEventListener("resize", () => show(low, high));
+  links.onFollow(({ view }) => {
+    const [, name, ...ends] = view.match(/^(?:(.+):)?(\d+)-(\d+)$/) ?? [], k = indexOf.get(name);
+    if (ends.length) show(...ends.map((end) => (k === undefined ? Number(end) : placeOf(end, k))));
+    else show(0, data.length);
+  });
+  // A scroll bar or a narrower window changes the width.
+  new ResizeObserver(() => holder.clientWidth !== width && requestAnimationFrame(draw)).observe(holder);
   show(low, high);
-  return { showRegion };
+  return { showRegion, contigNamed, contigInView };
 })();

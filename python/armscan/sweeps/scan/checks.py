@@ -18,6 +18,8 @@ from armscan.sweeps.scan.scoring import NEUTRAL_SCORE, ScannedGroup
 SPECTRUM_MISMATCH, SPACING_MISMATCH, LOW_POWER = 0.1, 2.0, 0.3
 # The reader is warned if adjusting the null moved its 99th percentile to where the original has this p-value.
 RAISED_P = 0.002
+# The null counts as unchanged if its 99th percentile moved by less than this, in log odds.
+_NOTABLE_MOVE = 0.01
 # Sampling alone seldom takes the inbreeding coefficient below this.
 EXCESS_HETEROZYGOTES = -0.15
 
@@ -40,28 +42,48 @@ def check_scan(
         "data": np.quantile(main.maxima, SPACING_QUANTILES),
         "simulated": null.score(1 - SPACING_QUANTILES),
     }
+    moved = float(main.null.score(0.01) - null.of_peaks().score(0.01))
     p_values = np.geomspace(1, 1e-12, 121)
     passing = max(float(main.null.score(threshold)), NEUTRAL_SCORE)
     return {
         "threshold": {"p_value": p_values, "score": np.maximum(main.null.score(p_values), NEUTRAL_SCORE)},
         "resemblance": compared,
+        "null": "unchanged" if abs(moved) < _NOTABLE_MOVE else "raised" if moved > 0 else "lowered",
+        "misfits": dict(_misfits(compared, calibration, main)),
         "power": {kind: np.mean(np.array(scores) >= passing) for kind, scores in calibration.sweeps.items()},
     }
 
 
-def doubts(
-    model: Model, calibration: Calibration, main: ScannedGroup, checks: dict[str, Any]
-) -> Iterator[str]:
-    spectrum, spacing = (checks["resemblance"][name] for name in ("spectrum", "spacing"))
+def _misfits(
+    compared: dict[str, Any], calibration: Calibration, main: ScannedGroup
+) -> Iterator[tuple[str, str]]:
+    """Each comparison in which the simulations differ from the data, and what follows from that."""
+    spectrum, spacing = compared["spectrum"], compared["spacing"]
     apart = np.abs(np.subtract(spectrum["data"], spectrum["simulated"])).sum() / 2
     ratio = (np.median(spacing["data"]) + 1) / (np.median(spacing["simulated"]) + 1)
-    folded = main.fitted.profile.sampling.folded
     if apart > SPECTRUM_MISMATCH:
-        yield f"Simulations put {apart:.0%} of SNPs in another frequency class than the data do."
+        yield (
+            "spectrum",
+            (
+                f"Simulations put {apart:.0%} of SNPs in another frequency class than the data do, so "
+                "p-values are rough."
+            ),
+        )
     if abs(np.log(ratio)) > np.log(SPACING_MISMATCH):
-        yield f"The median distance between SNPs is {ratio:.2g} times the simulated one, which costs power."
+        yield (
+            "spacing",
+            f"The median distance between SNPs is {ratio:.2g} times the simulated one, which costs power.",
+        )
     if calibration.nulls[0][UNMAPPED].p_value(main.null.score(0.01)) < RAISED_P:
-        yield "The genome scores above its simulations, so the threshold was raised, which costs power."
+        yield (
+            "scores",
+            "The genome scores above its simulations, so the threshold was raised, which costs power.",
+        )
+
+
+def doubts(model: Model, main: ScannedGroup, checks: dict[str, Any]) -> Iterator[str]:
+    yield from checks["misfits"].values()
+    folded = main.fitted.profile.sampling.folded
     if model.folded != folded and not model.architecture.haplotypes:
         yield (
             f"The model was trained {'without' if model.folded else 'with'} ancestral alleles, and the data "

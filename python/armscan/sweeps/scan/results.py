@@ -91,7 +91,7 @@ def write_scan(
     }
     threshold = POWER_FDR * max(1, int((q_values <= POWER_FDR).sum())) / tests
     checks = check_scan(store, calibration, groups[0], threshold)
-    checks["warnings"] = [*fit.warnings, *doubts(model, calibration, groups[0], checks)]
+    checks["warnings"] = [*fit.warnings, *doubts(model, groups[0], checks)]
     write_json(folder / "scan.json", origin | summary | checks)
 
 
@@ -102,7 +102,7 @@ def _write_track(path: Path, groups: Sequence[ScannedGroup]) -> None:
     sizes: dict[str, int] = {}
     for segment in segments:
         sizes[segment.chrom] = sizes.get(segment.chrom, 0) + len(segment.score)
-    names = ("start", "end", "score", "diversity")
+    names = ("start", "end", "score")
     columns = {name: np.concatenate([getattr(segment, name) for segment in segments]) for name in names}
     np.savez(path, chroms=list(sizes), offsets=np.cumsum([0, *sizes.values()]), allow_pickle=False, **columns)
 

@@ -30,7 +30,6 @@ NEUTRAL_SCORE = 0.0
 # Beside one, recombination and mapping fail in ways that no simulation shows, so a region that reaches it is
 # no call.
 LONG_GAP_BASES, LONG_GAP_SPACINGS = 1_000_000, 500
-_DIVERSITY_SNPS = 128
 # Segments with fewer SNPs spend most of their time in Python, so they go to processes and not to threads.
 _SMALL_SEGMENT_SNPS = 50_000
 
@@ -45,7 +44,6 @@ class ScoredSegment:
     start: np.ndarray
     end: np.ndarray
     score: np.ndarray
-    diversity: np.ndarray  # pairwise differences a callable base
     descriptions: np.ndarray  # (outputs, points) as in a ScoreTrack
 
     @cached_property
@@ -112,7 +110,6 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
         # A score says nothing of a gap that it happens to border on.
         last = position.take(track.snp + TRACK_STEP // 2 - 1, mode="clip")
         end = np.maximum(np.minimum(end, last + int(20 * fitted.profile.spacing)), start)
-        diversity = _diversity(snps, track.snp, fitted.profile.sampling.haplotypes)
         return ScoredSegment(
             segment,
             store.arms[segment.arm].chrom,
@@ -120,7 +117,6 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
             start,
             end,
             track.score,
-            diversity,
             track.descriptions,
         )
 
@@ -129,13 +125,6 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
         window = model.architecture.window
         raise InputError(f"The model needs {window} SNPs, and no stretch of {fitted.group.name} has so many.")
     return scored
-
-
-def _diversity(snps: Snps, centres: np.ndarray, haplotypes: int) -> np.ndarray:
-    total = np.cumsum(2 * snps.frequency * (1 - snps.frequency), dtype=float) * haplotypes / (haplotypes - 1)
-    left, right = ((centres + shift * _DIVERSITY_SNPS // 2).clip(0, len(snps) - 1) for shift in (-1, 1))
-    bases = np.maximum(snps.position[right] - snps.position[left], 1)
-    return ((total[right] - total[left]) / bases).astype(np.float32)
 
 
 def judge_group(

@@ -1,0 +1,1 @@
+"""The classical statistics that reviewers ask for, in windows along the genome."""

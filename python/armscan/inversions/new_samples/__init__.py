@@ -1,0 +1,1 @@
+"""Karyotypes for samples that an earlier run did not have."""
