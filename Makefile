@@ -43,7 +43,7 @@ test-deploy: $(VENV)/.complete .tools/nextflow-$(ENGINE)/nextflow ## Test agains
 docker-image:
 	docker build --file containers/Dockerfile --build-arg FLAVOUR=$(FLAVOUR) --tag armscan:$(FLAVOUR) $(BUILD_ARGS) .
 
-image: docker-image ## Build armscan:cpu and, given Apptainer, its .sif; FLAVOUR=cuda for the GPU's
+image: docker-image ## Build armscan:cpu and, given Apptainer, its .sif; FLAVOUR=train or cuda for the others
 	@if tool=$$(command -v apptainer || command -v singularity); then \
 		set -x; "$$tool" build --force "$(or $(SIF),containers/armscan-$(FLAVOUR).sif)" docker-daemon://armscan:$(FLAVOUR); \
 	else echo "No apptainer or singularity on PATH, so no .sif was built."; fi

@@ -7,7 +7,7 @@ include { GENOTYPES } from './workflow/genotypes'
 include { INVERSIONS } from './workflow/inversions'
 include { SWEEPS } from './workflow/sweeps'
 include { ARCHITECTURES } from './workflow/search'
-include { variantFiles ; sideFiles ; searchOf } from './workflow/inputs'
+include { checkFolders ; variantFiles ; sideFiles ; searchOf } from './workflow/inputs'
 include { readParameters ; helpText ; runOptions ; stageSettings ; recordedOptions } from './workflow/parameters'
 include { earlyObstacle ; expectedFiles ; publish ; writeRunInfo } from './workflow/publish'
 
@@ -18,6 +18,10 @@ workflow {
         return null
     }
     def given = readParameters(params, schema, args, workflow.commandLine)
+    checkFolders(workflow.workDir, projectDir)
+    // Without a shared file system each task copies its inputs, so more tasks would only mean more copies.
+    def copies = workflow.workDir.scheme != 'file' && !workflow.fusion?.enabled
+    def split = given.split == 'auto' ? !copies : given.split == 'yes'
     def vcfs = given.demo || given.search ? [] : variantFiles(given.input)
     def side = sideFiles(runOptions(schema), given)
     def settings = stageSettings(schema, given, side)
@@ -47,7 +51,7 @@ workflow {
         finished = ARCHITECTURES(source[0], source[1], given.searchParts, training, code)
     }
     else {
-        finished = CALLS(given, vcfs, settings, model, recordedOptions(schema, given, side, vcfs), code)
+        finished = CALLS(given, split, vcfs, settings, model, recordedOptions(schema, given, side, vcfs), code)
     }
 
     finished.subscribe { results, summary ->
@@ -63,6 +67,7 @@ workflow {
 workflow CALLS {
     take:
     given
+    split
     vcfs
     settings
     model
@@ -71,12 +76,12 @@ workflow CALLS {
 
     main:
     inputs = given.demo ? DEMO(code) : channel.value(vcfs)
-    store = GENOTYPES(inputs, settings, given.ingestChunk, code)
-    inversions = INVERSIONS(store, settings.inversions, code)
+    store = GENOTYPES(inputs, settings, given.ingestChunk, split, code)
+    inversions = INVERSIONS(store, settings.inversions, split, code)
     fit = channel.value([])
     scans = channel.value([])
     if (given.only != 'inversions') {
-        SWEEPS(store, inversions, model, !model && (given.train || given.network == 'fast-nn'), settings, code)
+        SWEEPS(store, inversions, model, !model && (given.train || given.network == 'fast-nn'), settings, split, code)
         fit = SWEEPS.out.fit
         scans = SWEEPS.out.scans
     }

@@ -1,5 +1,5 @@
-# Both images, and the source of the Apptainer ones. `make image` builds them.
-#   FLAVOUR  cpu or cuda. CUDA's libraries come as wheels, so a host needs only its driver.
+# All three images, and the source of the Apptainer ones. `make image` builds them.
+#   FLAVOUR  cpu, train (which adds PyTorch) or cuda. CUDA's libraries come as wheels, so a host needs only its driver.
 #   BUILDER  an image with micromamba. Nothing of it, such as a site's certificates, reaches the result.
 #   BASE     any glibc Linux with bash.
 ARG BUILDER=mambaorg/micromamba:2-debian12-slim
@@ -11,7 +11,6 @@ USER root
 WORKDIR /source
 ENV PATH=/opt/armscan/bin:$PATH UV_PYTHON=/opt/armscan/bin/python UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
 
-# PyPI's torch for Linux is the 5 GB CUDA build, so the CPU image takes conda-forge's.
 COPY containers/conda-${FLAVOUR}.lock conda.lock
 RUN micromamba create --yes --quiet --prefix /opt/armscan --override-channels --channel conda-forge --file conda.lock \
     && micromamba create --yes --quiet --prefix /opt/uv --override-channels --channel conda-forge uv \
@@ -23,8 +22,8 @@ RUN micromamba create --yes --quiet --prefix /opt/armscan --override-channels --
 COPY pyproject.toml constraints.txt ./
 RUN if [ "$FLAVOUR" = cuda ]; then extras="--extra gpu --extra train"; else extras="--extra cpu"; fi \
     && mkdir -p python/armscan && echo '__version__ = "0"' > python/armscan/__init__.py && touch README.md LICENSE \
-    && /opt/uv/bin/uv pip install --requirement pyproject.toml $extras --constraint constraints.txt \
-    && find /opt/armscan/lib -type d -name tests -prune -exec rm -rf {} +
+    && /opt/uv/bin/uv pip install --requirement pyproject.toml $extras --group image --constraint constraints.txt \
+    && find /opt/armscan/lib -type d \( -name tests -o -path '*/awscli/examples' -o -path '*/onnx/backend/test' \) -prune -exec rm -rf {} +
 
 COPY README.md LICENSE ./
 COPY python python
@@ -39,6 +38,7 @@ RUN /opt/uv/bin/uv pip install --no-deps . \
 
 FROM ${BASE}
 COPY --from=build /opt/armscan /opt/armscan
-ENV PATH=/opt/armscan/bin:$PATH LANG=C.UTF-8
+# Google's Kubernetes mounts the GPU's driver in /usr/local/nvidia.
+ENV PATH=/opt/armscan/bin:$PATH LD_LIBRARY_PATH=/usr/local/nvidia/lib64 LANG=C.UTF-8
 LABEL org.opencontainers.image.title=armscan org.opencontainers.image.licenses=GPL-3.0-or-later
 CMD ["armscan", "--help"]

@@ -4,7 +4,6 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
-  - pytorch=2.13.0=cpu_generic*
   - procps-ng
   - pip
   - pip:

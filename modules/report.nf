@@ -1,7 +1,7 @@
 include { options ; stageOptions ; word } from '../workflow/shell'
 
 process REPORT {
-    label 'serial'
+    label 'threaded'
 
     input:
     path store

@@ -1,28 +1,30 @@
 include { options ; stageOptions } from '../workflow/shell'
 
+// Scans one population, or several in turn from one copy of the store.
 process SCAN {
-    tag "${population}"
+    tag "${populations.join(', ')}"
     label 'threaded'
     label 'accelerated'
 
     input:
-    tuple val(index), val(population), path(model)
+    tuple val(indices), val(populations), path(models, stageAs: 'model?/*', arity: '1..*')
     path store
     path fit
     tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
-    tuple val(index), path("${population}.scan")
+    tuple val(indices), path('*.scan', arity: '1..*')
 
     script:
-    """
-    armscan scan ${store} ${model} --outdir ${population}.scan --fit ${fit} \\
-        ${stageOptions(settings, side)} ${options(population: population, threads: task.cpus)}
-    """
+    def shared = "--fit ${fit} ${stageOptions(settings, side)} ${options(threads: task.cpus)}"
+    [populations, models]
+        .transpose()
+        .collect { population, model -> "armscan scan ${store} ${model} --outdir ${population}.scan --population ${population} ${shared}" }
+        .join('\n')
 
     stub:
     """
-    mkdir ${population}.scan
+    mkdir ${populations.collect { population -> population + '.scan' }.join(' ')}
     """
 }

@@ -3,13 +3,15 @@ include { INGEST_PART } from '../modules/ingest_part'
 include { MERGE } from '../modules/merge'
 include { plinkTables } from './inputs'
 
-// Variant files to one store: in one task, or in one for every `megabytes` of each file.
+// Variant files to one store: in one task, or in one for every `megabytes` of each file. Unless it
+// `cuts` files, each is one task, which reads all that it is given.
 // A PLINK file always gets tasks of its own, so that its tables are staged beside it.
 workflow GENOTYPES {
     take:
     inputs
     settings
     megabytes
+    cuts
     code
 
     main:
@@ -20,7 +22,7 @@ workflow GENOTYPES {
     }
     planned = sized.split.flatMap { vcfs ->
         vcfs.withIndex().collectMany { vcf, index ->
-            def count = Math.max(1, Math.ceil(vcf.size() / chunk) as int)
+            def count = cuts ? Math.max(1, Math.ceil(vcf.size() / chunk) as int) : 1
             (0..<count).collect { part -> [index, part, count, vcf, plinkTables(vcf)] }
         }
     }

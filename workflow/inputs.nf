@@ -75,6 +75,15 @@ def stageable(path) {
     path
 }
 
+// The same goes for the folders that every wrapper script names.
+def checkFolders(work, project) {
+    [[work, 'Give another with -work-dir.'], [project, 'Move the clone.']].each { folder, advice ->
+        if (folder.scheme == 'file' && folder.toString().contains('$')) {
+            error("Nextflow cannot run tasks with ${folder}, because of the '\$' in its path. ${advice}")
+        }
+    }
+}
+
 // [a scenario's name or none, a folder of simulations or none]
 def searchOf(value) {
     if (value ==~ /(?i)D[1-6]/) {

@@ -25,10 +25,17 @@ def helpText(schema) {
 def readParameters(given, schema, stray, commandLine) {
     def rules = definitions(schema)
     def flags = rules.keySet().collect { name -> flag(name) }
-    def unknown = given.keySet().find { name -> !rules.containsKey(name) && !flags.contains('--' + name) }
-    if (unknown) {
+    // A site's configuration may set parameters of its own, as nf-core's do. So a name that is not ours is a
+    // mistake only on the command line, or where it is one slip away from one of ours.
+    given.keySet().findAll { name -> !rules.containsKey(name) && !flags.contains('--' + name) }.each { unknown ->
         def nearest = flags.min { known -> editDistance(known, flag(unknown)) }
-        error("Unknown parameter ${flag(unknown)}. Did you mean ${nearest}? --help lists them all.")
+        def typed = commandLine.tokenize(' =').any { word -> flag(word.replaceFirst('^--', '')) == flag(unknown) && word.startsWith('--') }
+        if (typed || editDistance(nearest, flag(unknown)) <= 1) {
+            error("Unknown parameter ${flag(unknown)}. Did you mean ${nearest}? --help lists them all.")
+        }
+        if (commandLine.contains('-params-file')) {
+            log.warn("armscan has no parameter ${unknown}, and ignores it.")
+        }
     }
     // Nextflow would go on with the first file of an unquoted glob, and with the last of a repeated option.
     // Its own switches, such as -stub, leave a `true` behind.

@@ -13,6 +13,7 @@ workflow SWEEPS {
     model
     trains
     settings
+    split
     code
 
     main:
@@ -35,9 +36,11 @@ workflow SWEEPS {
 
     paired = trains ? populations.combine(trained, by: 0) : populations.map { row -> row + [model] }
     calibrated = CALIBRATE(paired.map { row -> row.tail() }, fit, settings.calibrate, code)
-    scans = SCAN(calibrated, store, fit, settings.scan, code)
-        .toSortedList { a, b -> a[0] <=> b[0] }
-        .map { rows -> rows.collect { row -> row[1] } }
+    together = split ? calibrated.map { row -> [row] } : calibrated.toSortedList { a, b -> a[0] <=> b[0] }
+    grouped = together.filter { rows -> rows.size() > 0 }.map { rows -> rows.transpose() }
+    scans = SCAN(grouped, store, fit, settings.scan, code)
+        .toSortedList { a, b -> a[0][0] <=> b[0][0] }
+        .map { rows -> rows.collectMany { row -> row[1] } }
 
     emit:
     fit

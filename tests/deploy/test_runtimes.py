@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import (
+    ROOT,
     assert_finds_the_inversion,
     assert_finds_the_sweep,
     demo_options,
@@ -38,17 +39,44 @@ def in_docker(demo, docker, tmp_path_factory):
 
 
 def test_docker_makes_the_local_runs_calls(in_docker, demo, demo_run):
-    assert "docker run" in in_docker.task_file("TRAIN", ".command.run")
+    assert "docker run" in in_docker.task_file("SCAN", ".command.run")
     assert_finds_the_sweep(in_docker.results, demo)
     assert_finds_the_inversion(in_docker.results, demo)
-    # The image has another build of torch, so the sweep's scores need not be the same.
     ours, local = (read_table(run / "karyotypes.tsv") for run in (in_docker.results, demo_run / "results"))
     assert ours == local
 
 
+def test_the_image_suits_a_cloud_that_puts_bin_first_and_a_site_that_sets_parameters(
+    in_docker, demo, docker, tmp_path
+):
+    cloud = f"""
+    env.PATH = '{ROOT}/bin:$PATH'
+    params.config_profile_name = 'A university'
+    """
+    nextflow = run_demo(tmp_path, demo, "docker", docker, "--split", "no", config=cloud)
+    assert tables(nextflow.results) == tables(in_docker.results)
+
+
+def test_the_default_image_has_aws_and_no_pytorch(docker):
+    def inside(*command, code=0):
+        return execute(
+            "docker",
+            "run",
+            "--rm",
+            "--network=none",
+            "armscan:cpu",
+            *command,
+            code=code,
+            env=os.environ | docker,
+        )
+
+    assert inside("aws", "--version").stdout.startswith("aws-cli")
+    assert "No module named 'torch'" in inside("python", "-c", "import torch", code=1).stderr
+
+
 def test_apptainer_writes_dockers_tables(in_docker, demo, sif, tmp_path):
     nextflow = run_demo(tmp_path, demo, "apptainer", {}, "--container", sif, "--threads", 1)
-    assert "apptainer exec" in nextflow.task_file("TRAIN", ".command.run")
+    assert "apptainer exec" in nextflow.task_file("SCAN", ".command.run")
     assert tables(nextflow.results) == tables(in_docker.results)
 
 
@@ -88,7 +116,7 @@ def test_the_image_runs_as_anyone_on_a_read_only_root_and_compiles_nothing(in_do
     ("profile", "requests"),
     [
         ("gpu,docker", ["--gpus all"]),
-        ("slurm,gpu,apptainer", ["#SBATCH --gres=gpu:1", "--nv"]),
+        ("slurm,gpu,apptainer", ["#SBATCH --gres=gpu:1", "--nv", "CUDA_VISIBLE_DEVICES"]),
     ],
 )
 def test_the_gpu_profile_asks_for_a_gpu_and_stops_without_one(

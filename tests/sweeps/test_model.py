@@ -9,6 +9,7 @@ import torch
 
 from armscan.core.errors import InputError
 from armscan.core.sharing import CHANNELS
+from armscan.sweeps.network import devices
 from armscan.sweeps.network.architecture import Architecture
 from armscan.sweeps.network.background import BACKGROUND_VALUES, GenomeBackground, window_means
 from armscan.sweeps.network.devices import scanning_device
@@ -159,6 +160,25 @@ def test_a_cuda_install_without_a_driver_says_so_and_nothing_else(monkeypatch, c
     with pytest.raises(InputError, match="no NVIDIA driver"):
         scanning_device.__wrapped__("cuda")
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_gpu_that_cannot_run_the_real_graph_is_left_alone(monkeypatch, caplog):
+    def no_kernels(content, device):
+        assert (content, device) == (devices.SHIPPED_FILE.read_bytes(), "cuda")
+        raise RuntimeError("no kernel image is available for execution on the device")
+
+    devices._run_shipped_network("cpu")
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr("onnxruntime.preload_dlls", lambda: None)
+    monkeypatch.setattr("ctypes.CDLL", lambda name: None)
+    monkeypatch.setattr(devices, "open_session", no_kernels)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.ones", lambda *_, **__: no_kernels(devices.SHIPPED_FILE.read_bytes(), "cuda"))
+    for choose in (scanning_device.__wrapped__, devices.training_device.__wrapped__):
+        assert choose("auto") == "cpu"
+        with pytest.raises(InputError, match="no kernel image"):
+            choose("cuda")
+    assert caplog.text.count("cannot use the GPU") == 2
 
 
 def test_cuda_scores_equal_the_cpus():

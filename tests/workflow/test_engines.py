@@ -34,7 +34,13 @@ def test_only_a_run_that_asks_for_it_trains(nextflow, options, trains):
 
 @pytest.mark.parametrize(
     "profiles",
-    ["docker,awsbatch,gpu", "apptainer,slurm,gpu,test", "singularity,k8s", "conda,googlebatch,gpu"],
+    [
+        "docker,awsbatch,gpu",
+        "apptainer,slurm,gpu,test",
+        "singularity,k8s",
+        "conda,googlebatch,gpu",
+        "docker,azurebatch",
+    ],
 )
 def test_profiles_combine_in_any_order(nextflow, profiles):
     def settings(names):
@@ -47,6 +53,70 @@ def test_profiles_combine_in_any_order(nextflow, profiles):
     forward = settings(profiles.split(","))
     assert forward == settings(profiles.split(",")[::-1])
     assert f"{profiles.split(',')[0]}.enabled = true" in forward
+
+
+def test_without_a_shared_file_system_the_copies_do_not_grow_with_the_input(nextflow):
+    for name in ("a.vcf.gz", "b.vcf.gz"):
+        (nextflow.folder / name).write_bytes(bytes(2500))
+    nextflow.run("-stub", "--input", "*.vcf.gz", "--ingest-chunk", "0.001", "--split", "no")
+    once = Counter(["CHECK", "MERGE", "GATHER_CANDIDATES", "FIT", "SCAN", "REPORT"])
+    assert Counter(task["process"] for task in nextflow.tasks()) == once + Counter(INGEST_PART=2, CALIBRATE=2)
+    assert "p2.scan" in nextflow.task_file("REPORT", ".command.run")
+
+
+@pytest.mark.parametrize("engine", ["24.10", "strict"])
+def test_a_sites_own_parameters_are_left_alone(engine, tmp_path):
+    nextflow = Nextflow(tmp_path, engine)
+    site = "params { config_profile_name = 'A university'; max_memory = 200.GB; igenomes_base = '/data' }"
+    nextflow.run("-stub", "--demo", "--only", "inversions", *nextflow.config(site.replace("; ", "\n")))
+    assert "REPORT" in nextflow.rerun()
+
+
+def test_a_launch_folder_with_a_dollar_needs_only_another_work_folder(tmp_path):
+    nextflow = Nextflow(tmp_path / "cost$5")
+    nextflow.folder.mkdir()
+    arguments = "-stub", "--demo", "--only", "inversions"
+    assert "Give another with -work-dir" in nextflow.run(*arguments, code=1)
+    nextflow.run(*arguments, "-work-dir", tmp_path / "work")
+    assert (nextflow.results / "report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "flavour"), [([], "cpu"), (["--train"], "train"), (["--network", "fast-nn"], "train")]
+)
+def test_only_a_run_that_trains_takes_the_image_with_pytorch(nextflow, options, flavour):
+    noting = 'process.beforeScript = { "echo ${task.ext.image} > image.txt" }'
+    nextflow.run("-stub", "--demo", "--only", "inversions", *options, *nextflow.config(noting))
+    assert nextflow.task_file("CHECK", "image.txt") == f"armscan:{flavour}\n"
+
+
+def test_a_clouds_requests_reach_the_tasks_that_need_them(nextflow):
+    noting = """
+    process.executor = 'local'
+    process.beforeScript = { "echo '${task.machineType} ${task.disk} ${task.accelerator?.type}' > asked" }
+    """
+    nextflow.engine = "25.04"
+    nextflow.run("-stub", "--demo", "-profile", "googlebatch,gpu", "--disk", 70, *nextflow.config(noting))
+    assert nextflow.task_file("SCAN", "asked") == "n1-* 70 GB nvidia-tesla-t4\n"
+    assert nextflow.task_file("FIT", "asked") == "null 70 GB null\n"
+
+
+def test_a_reclaimed_spot_machine_is_retried(nextflow):
+    # No process can exit with such a status, but Slurm's executor takes it from the file, as Google's does.
+    sbatch = nextflow.folder / "programs" / "sbatch"
+    sbatch.parent.mkdir()
+    first = nextflow.folder / "first"
+    sbatch.write_text(
+        f"#!/bin/bash\nif mkdir {first} 2>/dev/null; then touch .command.begin; echo 50001 > .exitcode\n"
+        "else bash .command.run >/dev/null 2>&1; fi\necho Submitted batch job $$\n"
+    )
+    sbatch.with_name("squeue").write_text("#!/bin/bash\n")
+    for program in sbatch.parent.iterdir():
+        program.chmod(0o755)
+    nextflow.variables = {"PATH": f"{sbatch.parent}:{nextflow.environment['PATH']}"}
+    config = "process.executor = 'slurm'\nexecutor.pollInterval = '200 ms'"
+    nextflow.run("-stub", "--demo", "--only", "inversions", *nextflow.config(config))
+    assert [task["exit"] for task in nextflow.tasks() if task["process"] == "CHECK"] == ["50001", "0"]
 
 
 def test_a_killed_task_is_retried_with_more_up_to_the_limit(nextflow):

@@ -62,6 +62,7 @@ def test_help_lists_every_parameter_and_writes_no_results(nextflow):
     [
         ([], "Give --input"),
         (["--genetic_mop", "a"], "Did you mean --genetic-map?"),
+        (["--demo", "--max_memory", "4GB"], "Unknown parameter --max_memory"),
         (["--input", "a.vcf", "b.vcf"], "Quote a glob"),
         (["--input", "none*.vcf"], "no file matches"),
         (["--demo", "--region", "a:1-2", "--region", "b:1-2"], "--region is given twice"),

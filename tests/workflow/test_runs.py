@@ -69,3 +69,18 @@ def test_text_stays_text_and_bad_input_is_not_retried(nextflow, demo):
     assert "$(touch ran)`touch ran`" in nextflow.task_file(failed[0]["process"], ".command.err")
     assert not list(nextflow.folder.rglob("ran"))
     assert [file.name for file in nextflow.results.iterdir()] == ["pipeline_info"]
+
+
+def test_a_clouds_path_and_staging_give_the_same_tables(nextflow, demo, demo_run):
+    """As on AWS Batch: a copy of bin/ comes first on PATH, and each task works on copies in a scratch
+    folder.
+    """
+    copy = shutil.copytree(ROOT / "bin", nextflow.folder / "nextflow-bin")
+    cloud = f"""process {{
+        beforeScript = 'export PATH="{copy}:$PATH"'
+        stageInMode = 'copy'
+        scratch = true
+    }}"""
+    inputs = "--input", demo / "cohort.vcf.gz", *demo_options(demo)
+    nextflow.run(*inputs, "--split", "no", *nextflow.config(cloud))
+    assert tables(nextflow.results) == tables(demo_run / "results")

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.core.errors import NumbaError
 
 from armscan.core.progress import log
@@ -103,6 +104,23 @@ def _despite_the_cache(compile_for: Callable[[Any], Any], folder: Path) -> Calla
         return compile_for(signature)
 
     return compile_safely
+
+
+class _FirstCompile(event.Listener):
+    """Says why a first run pauses. numba sends this event only for code that its cache lacks."""
+
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("armscan."):
+            self.said = True
+            log.info("Compiling for this CPU. That can take up to a minute, and only a first run needs it.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())
 
 
 @cache

@@ -3,15 +3,22 @@
 import ctypes
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from armscan.core.errors import InputError
 from armscan.core.progress import log
+from armscan.core.sharing import STEP_SNPS
+from armscan.sweeps.network.architecture import INPUTS
 
 if TYPE_CHECKING:
     import onnxruntime
 
 _CUDA, _DRIVER = "CUDAExecutionProvider", "libcuda.so.1"
+SHIPPED_FILE = Path(__file__).with_name("shipped.onnx")
+_PROBE_SNPS = 512
 
 
 def require(*, training: bool, device: str) -> None:
@@ -39,10 +46,23 @@ def require_extras(*, scanning: bool = False, training: bool = False, exporting:
 @cache
 def training_device(device: str) -> str:
     require_extras(training=True)
+    return _choose(device, "Training", "" if device == "cpu" else _torch_obstacle())
+
+
+def _torch_obstacle() -> str:
+    """Why PyTorch cannot train on a GPU, found by taking a gradient there; empty if it can."""
     import torch
 
-    usable = device != "cpu" and torch.cuda.is_available()
-    return _choose(device, "Training", "" if usable else "PyTorch finds no GPU")
+    if not torch.cuda.is_available():
+        return "PyTorch finds no GPU"
+    # A GPU that can be counted may still be too old or too new for the kernels that were built in.
+    try:
+        weights = torch.ones(8, 8, 3, device="cuda", requires_grad=True)
+        (torch.conv1d(weights, weights)[:, :, 0] @ weights[:, :, 0]).relu().sum().backward()
+        torch.cuda.synchronize()
+    except RuntimeError as error:
+        return f"PyTorch cannot use the GPU: {str(error).splitlines()[0]}"
+    return ""
 
 
 @cache
@@ -70,7 +90,7 @@ def open_session(content: bytes, device: str) -> "onnxruntime.InferenceSession":
 
 
 def _cuda_obstacle() -> str:
-    """Why ONNX Runtime cannot use a GPU, found by running a one-node graph; empty if it can."""
+    """Why ONNX Runtime cannot use a GPU, found by running the shipped network there; empty if it can."""
     import onnxruntime
 
     if _CUDA not in onnxruntime.get_available_providers():
@@ -80,20 +100,25 @@ def _cuda_obstacle() -> str:
     except OSError:
         # ONNX Runtime would find this out too, but slowly and with a screen of errors.
         return "this machine, or this container, has no NVIDIA driver"
-    import numpy as np
-    from onnx import parser
-
-    graph = (
-        '<ir_version: 8, opset_import: ["": 17]> g (float[1,1,1,1] x) => (float[1,1,1,1] y) {y = Conv(x, x)}'
-    )
     try:
         onnxruntime.preload_dlls()
-        session = open_session(parser.parse_model(graph).SerializeToString(), "cuda")
-        session.run(None, {"x": np.ones((1, 1, 1, 1), np.float32)})
+        _run_shipped_network("cuda")
     # ONNX Runtime's errors share no narrower base class.
     except Exception as error:
         return f"ONNX Runtime cannot use the GPU: {str(error).splitlines()[0]}"
     return ""
+
+
+def _run_shipped_network(device: str) -> None:
+    """cuDNN alone would pass a smaller graph, even on a GPU for which ONNX Runtime has no kernels of its
+    own.
+    """
+    session = open_session(SHIPPED_FILE.read_bytes(), device)
+    lengths = dict(zip(INPUTS, (_PROBE_SNPS, _PROBE_SNPS // STEP_SNPS, 1), strict=True))
+    session.run(
+        None,
+        {i.name: np.zeros((1, i.shape[1], 1, lengths[i.name]), np.float32) for i in session.get_inputs()},
+    )
 
 
 def _choose(device: str, work: str, obstacle: str) -> str:
@@ -102,4 +127,6 @@ def _choose(device: str, work: str, obstacle: str) -> str:
     chosen = "cpu" if device == "cpu" or obstacle else "cuda"
     if device == "auto":
         log.info("%s on the %s", work, "CPU" if chosen == "cpu" else "GPU")
+        if "cannot use the GPU" in obstacle:
+            log.warning("%s.", obstacle.rstrip("."))
     return chosen

@@ -14,11 +14,10 @@ from armscan.core.sharing import STEP_SNPS
 from armscan.sweeps.network import metadata
 from armscan.sweeps.network.architecture import AT_CORE, INPUTS, SPANS, Architecture
 from armscan.sweeps.network.background import GenomeBackground
-from armscan.sweeps.network.devices import open_session, scanning_device
+from armscan.sweeps.network.devices import SHIPPED_FILE, open_session, scanning_device
 from armscan.sweeps.network.features import COMPANY_SNPS, SnpStretch, features
 from armscan.sweeps.network.trained import FORMAT_VERSION, READABLE_FORMATS
 
-_SHIPPED_FILE = Path(__file__).with_name("shipped.onnx")
 # A track has a score every so many SNPs.
 TRACK_STEP = STEP_SNPS
 # Makes up for the usual chance that a sweep's core is told from its flanks, which is about 1 / e.
@@ -48,7 +47,7 @@ class Model:
     def open(cls, path: str | Path, device: str = "auto") -> "Model":
         """Open an ONNX file, the model.onnx in a stage's folder, or by the word SHIPPED the package's own."""
         device, path = scanning_device(device), Path(path)
-        path = _SHIPPED_FILE if str(path) == SHIPPED and not path.is_file() else path
+        path = SHIPPED_FILE if str(path) == SHIPPED and not path.is_file() else path
         path = path / "model.onnx" if path.is_dir() else path
         advice = "Give a file from armscan export, or from the models folder of a run."
         try:
