@@ -16,7 +16,7 @@ from armscan.cli import app
 
 SCHEMA = json.loads((ROOT / "nextflow_schema.json").read_text())
 RULES = {name: rule for group in SCHEMA["$defs"].values() for name, rule in group["properties"].items()}
-ONLY_NEXTFLOW = {"input", "demo", "ingestChunk", "container", "queue", "help", "infoSuffix"}
+ONLY_NEXTFLOW = {"input", "demo", "ingestChunk", "container", "queue", "help", "infoSuffix", "disk", "split"}
 ONLY_NEXTFLOW |= SCHEMA["$defs"]["experiments"]["properties"].keys()
 STUB = ["-stub", "--only", "inversions"]
 

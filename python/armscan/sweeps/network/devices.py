@@ -114,7 +114,8 @@ def _run_shipped_network(device: str) -> None:
     own.
     """
     session = open_session(SHIPPED_FILE.read_bytes(), device)
-    lengths = dict(zip(INPUTS, (_PROBE_SNPS, _PROBE_SNPS // STEP_SNPS, 1), strict=True))
+    # The shipped network has one output fewer than a stretch has steps.
+    lengths = dict(zip(INPUTS, (_PROBE_SNPS, _PROBE_SNPS // STEP_SNPS - 1, 1), strict=True))
     session.run(
         None,
         {i.name: np.zeros((1, i.shape[1], 1, lengths[i.name]), np.float32) for i in session.get_inputs()},
