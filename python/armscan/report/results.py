@@ -14,7 +14,7 @@ from armscan.core.names import in_natural_order, some
 from armscan.core.provenance import identity_of, read_stage
 from armscan.core.tables import NA, read_json, read_table
 from armscan.formats.side_files.genes import Annotation, Gene
-from armscan.report.windows import WindowStatistics
+from armscan.report.windows import GenomeWindows
 from armscan.store.reading import Store
 
 _LONGEST_STEM = 100
@@ -100,7 +100,7 @@ class Results:
     skipped_populations: list[dict[str, str]]
     clusters: dict[str, list[int]]  # the populations that the fit split off, and their samples
     fit_warnings: list[str]
-    windows: WindowStatistics
+    windows: GenomeWindows
     annotation: Annotation | None
     fdr: float
     has_sweeps: bool  # whether that half is reported
@@ -219,7 +219,7 @@ def load_results(
     return Results(
         store=store,
         ingest=ingest,
-        windows=WindowStatistics.of(store, clusters, ingest.get("genotypes") == "likelihoods", threads),
+        windows=GenomeWindows.of(store, clusters, ingest.get("genotypes") == "likelihoods", threads),
         inversions=inversions,
         inversion_facts=inversion_facts,
         candidates=candidates,

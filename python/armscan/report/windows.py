@@ -16,7 +16,7 @@ TITLES = dict(zip(STATISTICS, ("Diversity", "Tajima's D", "H12", "Fst"), strict=
 
 
 @dataclass(frozen=True)
-class WindowStatistics:
+class GenomeWindows:
     store: Store
     populations: dict[str, np.ndarray]  # the samples that stand for each
     found: WindowStatistics
@@ -24,7 +24,7 @@ class WindowStatistics:
     @classmethod
     def of(
         cls, store: Store, clusters: dict[str, list[int]], uncertain: bool, threads: int | None
-    ) -> "WindowStatistics":
+    ) -> "GenomeWindows":
         """The samples are those of the sweep scan, and `clusters` are the populations that it split off."""
         split_off = [sample for members in clusters.values() for sample in members]
         populations = {
