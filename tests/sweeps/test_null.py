@@ -92,14 +92,14 @@ def test_a_peak_at_the_edge_of_a_centromere_is_no_candidate(null):
     score, position = hill(500, 14, 40) + hill(1490, 14, 40) + hill(2500, 14, 40) - 5, 100 * np.arange(3000)
     position[1500:] += 3_000_000
     position[2500:] += 200_000
-    segment = ScoredSegment(None, "1", position, position, position + 99, score, score, None)
+    segment = ScoredSegment(None, "1", position, position, position + 99, score, None)
     judged = judge_group(None, [segment], {"unmapped": null}, GeneticMap({}))
     assert [found.peak.centre for found in judged.candidates] == [500, 2500]
 
 
 def test_each_peak_is_judged_under_the_null_of_its_recombination(null):
     score, position = hill(500, 14, 40) + hill(1500, 14, 40) + hill(2700, 14, 40) - 5, 100 * np.arange(3000)
-    segment = ScoredSegment(None, "1", position, position, position, score, score, None)
+    segment = ScoredSegment(None, "1", position, position, position, score, None)
     genetic_map = GeneticMap({"1": (np.array([0, 130_000, 170_000, 250_000]), np.array([0, 1.3, 1.3, 2.1]))})
     rng = np.random.default_rng(1)
     cold, ordinary = (Null.fit(rng.gumbel(shift, size=8000)) for shift in (4, -1))
