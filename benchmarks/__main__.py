@@ -8,7 +8,10 @@ import argparse
 import subprocess
 import sys
 
-BENCHMARKS = ("startup", "ingest", "formats", "inversions", "sweeps", "cores", "interfaces", "wide")
+BENCHMARKS = (
+    *("startup", "ingest", "formats", "inversions", "sweeps", "diversity"),
+    *("populations", "cores", "interfaces", "wide"),
+)
 # The options of a whole run, and the benchmarks that take each.
 OPTIONS = {
     **dict.fromkeys(("--repeats", "--work"), BENCHMARKS),

@@ -21,11 +21,12 @@ class Cohort:
     ploidy: int = 2
     missing: float = 0
     with_fields: bool = False  # for diploids without missing calls
+    phased: bool = False
 
     def vcf(self, work: Path, level: int = 6) -> Path:
         rest = "".join(f".{value:g}" for value in astuple(self)[2:5]) * (astuple(self)[2:5] != (1, 2, 0))
-        name = f"{self.snps}x{self.samples}{rest}{'.fields' * self.with_fields}.vcf.gz"
-        return bgzipped(work / name, self.lines, level=level)
+        name = f"{self.snps}x{self.samples}{rest}{'.fields' * self.with_fields}{'.phased' * self.phased}"
+        return bgzipped(work / f"{name}.vcf.gz", self.lines, level=level)
 
     def lines(self) -> Iterator[bytes]:
         keys, rng, each = (
@@ -58,7 +59,7 @@ class Cohort:
                 for kinds in 2 * alleles[..., 0] + alleles[..., 1]:
                     yield b"".join(cells[kinds, rng.integers(_FIELD_VARIANTS, size=self.samples)])
                 continue
-            text = np.full((*alleles.shape, 2), ord("/"), np.uint8)
+            text = np.full((*alleles.shape, 2), ord("|" if self.phased else "/"), np.uint8)
             text[..., 0, 0], text[..., 1] = ord("\t"), alleles + ord("0")
             if self.missing:
                 text[rng.random(alleles.shape[:2], np.float32) < self.missing, :, 1] = ord(".")

@@ -1,6 +1,8 @@
-"""Two cores against one, for simulation, the scan and inversions. Compare the wall times.
+"""Two cores against one, for a default run, simulation, the scan and inversions.
 
-python -m benchmarks.cores
+    python -m benchmarks.cores
+
+Compare the wall times.
 """
 
 import tempfile
@@ -26,6 +28,7 @@ def main() -> None:
         process_cost([*ARMSCAN, "ingest", vcf, "--outdir", store])
         process_cost([*ARMSCAN, "fit", store, "--outdir", fit])
         cases = [
+            ("default run", vcf, ["run", vcf]),
             ("simulate", vcf, ["simulate", fit]),
             ("scan", vcf, ["scan", store, "shipped", "--fit", fit]),
         ]

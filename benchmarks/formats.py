@@ -3,7 +3,8 @@
     python -m benchmarks.formats [--pcangsd-python PYTHON]
 
 Needs bgzip and plink2 on PATH, and a Python that has PCAngsd. Each format is read at two sizes, to show
-whether memory follows the number of SNPs.
+whether memory follows the number of SNPs. Last, inversions from likelihoods are timed against PCAngsd's
+components.
 """
 
 import sys
@@ -12,11 +13,15 @@ from pathlib import Path
 
 import numpy as np
 from benchmarks.cohorts import Cohort
+from benchmarks.inversions import armscan as inversions
 from benchmarks.timing import ARMSCAN, bgzipped, compare, one_core, parser_for, process_cost
 
 PLINK_COHORTS = [Cohort(500_000, 200), Cohort(2_000_000, 200), Cohort(1_000_000, 2000)]
-BEAGLE_SNPS, BEAGLE_SAMPLES, DEPTH = (100_000, 400_000), 200, 2
+# The SNPs and samples of the Beagle files that are only read, and of the one that is analysed.
+READ, ANALYSED = [(100_000, 200), (400_000, 200)], (1_000_000, 100)
+DEPTH = 2
 _READ_BEAGLE = "import sys; from pcangsd import reader_cy; reader_cy.readBeagle(sys.argv[1])"
+_PCANGSD = "from pcangsd.main import main; main()"
 
 
 def ingest(path: Path, out: Path) -> list[list]:
@@ -65,12 +70,15 @@ def main(argv: list[str] | None = None) -> None:
             process_cost(["plink2", "--vcf", vcf, "--make-bed", "--out", bed_of(vcf).with_suffix("")])
         with one_core():
             compare(vcf, plink_tools, options.work, options.repeats)
-    for snps in BEAGLE_SNPS:
-        path = bgzipped(
-            options.work / f"{snps}x{BEAGLE_SAMPLES}.beagle.gz", beagle_lines, snps, BEAGLE_SAMPLES
-        )
+    pcangsd = [options.pcangsd_python, "-c", _PCANGSD, "--threads", "1"]
+    whole_tools = {
+        "armscan, inversions": inversions,
+        "PCAngsd": lambda path, out: [[*pcangsd, "--beagle", path, "--out", out]],
+    }
+    for snps, samples, tools in [*((*size, beagle_tools) for size in READ), (*ANALYSED, whole_tools)]:
+        path = bgzipped(options.work / f"{snps}x{samples}.beagle.gz", beagle_lines, snps, samples)
         with one_core():
-            compare(path, beagle_tools, options.work, options.repeats)
+            compare(path, tools, options.work, options.repeats)
 
 
 if __name__ == "__main__":

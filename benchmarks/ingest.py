@@ -5,15 +5,12 @@
 Needs bgzip and plink2 on PATH.
 """
 
-import statistics
-import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from benchmarks.cohorts import Cohort
-from benchmarks.timing import ARMSCAN, compare, one_core, parser_for
+from benchmarks.timing import ARMSCAN, compare, cpu_seconds, one_core, parser_for
 
 TOOLS = {
     "armscan ingest": lambda vcf, out: [[*ARMSCAN, "ingest", vcf, "--threads", "1", "--outdir", out]],
@@ -37,15 +34,8 @@ def against_cyvcf2(path: Path, repeats: int) -> None:
     def record_loop() -> int:
         return sum(record.genotype.array() is not None for record in cyvcf2.VCF(str(path)))
 
-    def seconds(read: Callable[[], int]) -> float:
-        started = time.process_time()
-        assert read() == records
-        return time.process_time() - started
-
-    records = decoder()
-    ours, theirs = (
-        statistics.median(seconds(read) for _ in range(repeats)) for read in (decoder, record_loop)
-    )
+    assert decoder() == record_loop()
+    ours, theirs = cpu_seconds([decoder, record_loop], repeats)
     print(
         f"{path.name}: decoder {ours:.2f} CPU s, cyvcf2 {theirs:.2f}, ratio {theirs / ours:.1f}",
         flush=True,
@@ -58,14 +48,13 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--samples", type=int, default=200)
     options = parser.parse_args(argv)
     small = Cohort(options.snps // 8, options.samples).vcf(options.work)
-    plain = Cohort(options.snps, options.samples)
-    with_fields = Cohort(options.snps, options.samples, with_fields=True)
     with one_core():
         # This also compiles the kernels. It has its own process, so that this one stays small.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(against_cyvcf2, small, options.repeats).result()
-        for cohort in (plain, with_fields):
-            compare(cohort.vcf(options.work), TOOLS, options.work, options.repeats)
+        for kind in ({}, {"phased": True}, {"with_fields": True}):
+            vcf = Cohort(options.snps, options.samples, **kind).vcf(options.work)
+            compare(vcf, TOOLS, options.work, options.repeats)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from benchmarks.cohorts import Cohort
-from benchmarks.timing import ARMSCAN, compare, one_core, parser_for
+from benchmarks.timing import ARMSCAN, compare, cpu_seconds, one_core, parser_for
 from threadpoolctl import threadpool_limits
 
 import armscan
@@ -60,14 +60,9 @@ def scan(options) -> None:
 
 
 def rates(jobs: dict[str, tuple[Callable, float]], repeats: int) -> dict[str, float]:
-    """Each job's items a CPU second: the median of runs in turn, after one that is not counted."""
-    seconds: dict[str, list[float]] = {name: [] for name in jobs}
-    for _ in range(repeats + 1):
-        for name, (job, _) in jobs.items():
-            started = time.process_time()
-            job()
-            seconds[name].append(time.process_time() - started)
-    return {name: items / statistics.median(seconds[name][1:]) for name, (_, items) in jobs.items()}
+    """Each job's items a CPU second."""
+    seconds = cpu_seconds([job for job, _ in jobs.values()], repeats)
+    return {name: items / taken for (name, (_, items)), taken in zip(jobs.items(), seconds, strict=True)}
 
 
 def networks(options) -> None:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -77,6 +77,17 @@ def process_cost(command: list, cwd: Path | None = None) -> tuple[float, float, 
         wall,
         usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)),
     )
+
+
+def cpu_seconds(jobs: Sequence[Callable[[], object]], repeats: int) -> list[float]:
+    """Each job's median in this process. They run in turn, after one round that is not counted."""
+
+    def once(job: Callable[[], object]) -> float:
+        started = time.process_time()
+        job()
+        return time.process_time() - started
+
+    return np.median([list(map(once, jobs)) for _ in range(repeats + 1)][1:], axis=0).tolist()
 
 
 def compare(vcf: Path, tools: dict, work: Path, repeats: int) -> dict[str, np.ndarray]:

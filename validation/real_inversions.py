@@ -28,11 +28,13 @@ from armscan.store.reading import Store
 
 DRAWS = 3
 MOST_SNPS = 40_000
-# Each window's first five coordinates, from its two leading components.
+# Each window's first five coordinates, from its two leading components. A missing call takes its SNP's mean,
+# because lostruct drops a window in which any two samples share no call.
 LOSTRUCT = """
 library(lostruct); a <- commandArgs(TRUE); n <- as.integer(a[2])
 g <- matrix(readBin(a[1], "integer", file.size(a[1]), size = 1), ncol = n, byrow = TRUE); g[g < 0] <- NA
-d <- pc_dist(eigen_windows(g[, colMeans(is.na(g)) < 0.5], k = 2, win = as.integer(a[3])), npc = 2)
+g[is.na(g)] <- rowMeans(g, na.rm = TRUE)[row(g)[is.na(g)]]
+d <- pc_dist(eigen_windows(g, k = 2, win = as.integer(a[3])), npc = 2)
 ok <- rowMeans(is.finite(d)) > 0.5; d[!is.finite(d)] <- 0
 m <- matrix(0, nrow(d), 5); m[ok, ] <- cmdscale(d[ok, ok], k = 5)
 write.table(m, row.names = FALSE, col.names = FALSE)

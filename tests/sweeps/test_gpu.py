@@ -11,15 +11,25 @@ from armscan.sweeps.network.devices import scanning_device, training_device
 from armscan.sweeps.network.trained import Trained
 
 
-@pytest.fixture(autouse=True, scope="module")
-def gpu():
-    if "cpu" in (scanning_device("auto"), training_device("auto")):
-        pytest.skip("no GPU")
+@pytest.fixture
+def torch_has_a_gpu():
+    if training_device("auto") == "cpu":
+        pytest.skip("no GPU for PyTorch")
 
 
-@pytest.mark.parametrize("network", ["wide", "fast-nn"])
-def test_one_seed_trains_the_same_weights(network, tmp_path):
-    simulations = simulate(None, tmp_path / "simulations", scenario="D2", simulations=200)
+@pytest.fixture
+def runtime_has_a_gpu():
+    if scanning_device("auto") == "cpu":
+        pytest.skip("no GPU for ONNX Runtime")
+
+
+@pytest.mark.usefixtures("torch_has_a_gpu")
+@pytest.mark.parametrize(
+    ("network", "simulated"),
+    [("wide", {"broad": True}), ("wide", {"scenario": "D2"}), ("fast-nn", {"scenario": "D2"})],
+)
+def test_one_seed_trains_the_same_weights(network, simulated, tmp_path):
+    simulations = simulate(None, tmp_path / "simulations", simulations=200, **simulated)
     folders = (
         stage.train(simulations, tmp_path / name, network=network, epochs=5, device="cuda") for name in "ab"
     )
@@ -27,6 +37,14 @@ def test_one_seed_trains_the_same_weights(network, tmp_path):
     assert all(np.array_equal(one[name], other[name]) for name in one)
 
 
+@pytest.mark.usefixtures("torch_has_a_gpu")
+def test_a_network_that_was_trained_on_a_gpu_finds_the_sweep(demo, tmp_path):
+    done = armscan("run", demo / "cohort.vcf.gz", "--train", "--outdir", "results", cwd=tmp_path)
+    assert "Training on the GPU" in done.stderr
+    assert_finds_the_sweep(tmp_path / "results", demo)
+
+
+@pytest.mark.usefixtures("runtime_has_a_gpu")
 def test_a_run_finds_the_sweep_and_its_model_calls_the_same_on_a_cpu(demo, tmp_path):
     run = ["run", demo / "cohort.vcf.gz", "--threads", "2", "--outdir"]
     armscan(*run, "gpu", "--device", "cuda", cwd=tmp_path)

@@ -75,8 +75,8 @@ def train(
 ) -> Path:
     """Train on folders from `simulate`, or on ms and .trees files of `length` bases, as CLASS=FILE.
 
-    `changes` may give FAST-NN other layers, channels, kernel, stride, window or fusion. Training uses one
-    thread whatever `threads` allows.
+    `changes` may give FAST-NN other layers, channels, kernel, stride, window or fusion. The weights do not
+    depend on `threads`, which only prepare the minibatches.
     """
     shape = Architecture.named(chosen.network, **changes)
     device = training_device(chosen.device)
@@ -84,7 +84,9 @@ def train(
 
     with output_directory(outdir, ["weights.npz"]) as folder:
         schedule = Recipe.named(recipe, shape, epochs)
-        trained = train_network(read_examples(simulations, length), shape, schedule, device, chosen.seed)
+        trained = train_network(
+            read_examples(simulations, length), shape, schedule, device, chosen.seed, chosen.threads
+        )
         trained.save(folder / "weights.npz")
     log.info("Validation accuracy %.3f, at epoch %d", trained.accuracy, trained.training["best_epoch"])
     return Path(outdir)

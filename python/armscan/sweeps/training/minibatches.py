@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from armscan.core.parallel import ordered_map
 from armscan.core.sharing import STEP_SNPS
 from armscan.sweeps.network.architecture import Architecture
 from armscan.sweeps.network.features import features, paper_inputs
@@ -68,8 +69,10 @@ class Stretches:
     called.
     """
 
-    def __init__(self, examples: Examples, architecture: Architecture, size: int) -> None:
-        self.examples, self.architecture, self.size = examples, architecture, size
+    def __init__(
+        self, examples: Examples, architecture: Architecture, size: int, threads: int | None = 1
+    ) -> None:
+        self.examples, self.architecture, self.size, self.threads = examples, architecture, size, threads
         core, site, core_end = examples.marks.T + examples.offsets[:-1]
         self.core = np.minimum(core, site - SMALLEST_CORE), np.maximum(core_end, site + SMALLEST_CORE)
         # A wide sweep has many more outputs than a narrow one, and is easier, so each of them weighs less.
@@ -84,26 +87,32 @@ class Stretches:
         return max(1, -(-int(self.examples.offsets[-1] // STRETCHES[0]) // self.size))
 
     def epoch(self, rng: Generator) -> Iterator[Minibatch]:
-        examples, total = self.examples, int(self.examples.offsets[-1])
-        for _ in range(len(self)):
-            length = min(int(rng.choice(STRETCHES)), total) // STEP_SNPS * STEP_SNPS
-            middles = rng.integers(0, total, self.size * STRETCHES[0] // length)
-            cohort = np.searchsorted(self.cohort_edges, middles, "right")
-            starts = (middles - length // 2).clip(
-                self.cohort_edges[cohort - 1], self.cohort_edges[cohort] - length
-            )
-            starts = starts.clip(0) // STEP_SNPS * STEP_SNPS
-            regions, turned = self._region_at(middles), rng.random() < 0.5
-            cuts = (examples.snps[start : start + length] for start in starts)
-            inputs = [
-                features(cut.mirrored() if turned else cut, self.architecture, *examples.background(region))
-                for cut, region in zip(cuts, regions, strict=True)
-            ]
-            centres = (
-                np.arange(0, self.architecture.positions(length), TRAINED_EVERY) * STEP_SNPS + STEP_SNPS // 2
-            )
-            snps = starts[:, None] + (length - 1 - centres if turned else centres)
-            yield Minibatch(tuple(map(np.stack, zip(*inputs, strict=True))), *self._targets(snps))
+        """Threads make the inputs ahead of the training, which on a GPU would otherwise wait for them."""
+        draws = (self._draw(rng) for _ in range(len(self)))
+        return ordered_map(lambda drawn: self._minibatch(*drawn), draws, self.threads)
+
+    def _draw(self, rng: Generator) -> tuple[np.ndarray, int, bool]:
+        """The middle SNP of each stretch, their length, and whether they are mirrored."""
+        total = int(self.examples.offsets[-1])
+        length = min(int(rng.choice(STRETCHES)), total) // STEP_SNPS * STEP_SNPS
+        return rng.integers(0, total, self.size * STRETCHES[0] // length), length, rng.random() < 0.5
+
+    def _minibatch(self, middles: np.ndarray, length: int, turned: bool) -> Minibatch:
+        cohort = np.searchsorted(self.cohort_edges, middles, "right")
+        starts = (middles - length // 2).clip(
+            self.cohort_edges[cohort - 1], self.cohort_edges[cohort] - length
+        )
+        starts = starts.clip(0) // STEP_SNPS * STEP_SNPS
+        cuts = (self.examples.snps[start : start + length] for start in starts)
+        inputs = [
+            features(cut.mirrored() if turned else cut, self.architecture, *self.examples.background(region))
+            for cut, region in zip(cuts, self._region_at(middles), strict=True)
+        ]
+        centres = (
+            np.arange(0, self.architecture.positions(length), TRAINED_EVERY) * STEP_SNPS + STEP_SNPS // 2
+        )
+        snps = starts[:, None] + (length - 1 - centres if turned else centres)
+        return Minibatch(tuple(map(np.stack, zip(*inputs, strict=True))), *self._targets(snps))
 
     def _region_at(self, snps: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.examples.offsets, snps, "right") - 1

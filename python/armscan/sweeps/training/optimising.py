@@ -53,7 +53,12 @@ class Recipe:
 
 
 def train_network(
-    examples: Examples, architecture: Architecture, recipe: Recipe, device: str, seed: int
+    examples: Examples,
+    architecture: Architecture,
+    recipe: Recipe,
+    device: str,
+    seed: int,
+    threads: int | None = 1,
 ) -> Trained:
     rng = np.random.default_rng(seed)
     examples = examples.at_least(architecture.window)
@@ -67,7 +72,7 @@ def train_network(
         spacing = max(1.0, float(examples.snps.rows[0].mean()))
         examples = replace(examples, spacing=np.full(len(examples), spacing))
     training, validation = (
-        Stretches(examples.take(part), architecture, recipe.minibatch_size)
+        Stretches(examples.take(part), architecture, recipe.minibatch_size, threads)
         if architecture.wide
         else Windows(examples.take(part), architecture, recipe.minibatch_size, augmented)
         for part, augmented in zip(
