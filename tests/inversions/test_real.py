@@ -86,3 +86,14 @@ def test_karyotypes_survive_thinning_halving_and_shuffling(tmp_path, name):
 @pytest.mark.parametrize("name", ["human_EDAR", "heliconius"])
 def test_a_sweep_and_a_radiation_are_no_inversions(tmp_path, name):
     assert not called(ingest([SHARED / "real" / f"{name}.vcf.gz"], tmp_path / "store"), tmp_path).calls
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3, 4])
+def test_maize_inv4m_is_not_taken_for_part_of_the_ancestry_that_it_follows(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    with gzip.open(SHARED / "real" / "maize.vcf.gz", "rt") as file:
+        half = [line for line in file if line.startswith("#") or rng.random() < 0.5]
+    (tmp_path / "half.vcf").write_text("".join(half))
+    rows = called(ingest([tmp_path / "half.vcf"], tmp_path / "store", threads=1), tmp_path).rows
+    (row,) = (row for row in rows if row["chrom"] == "4" and dice(row, 168_500_000, 181_000_000) > 0.7)
+    assert float(row["probability"]) > 0.5

@@ -4,17 +4,22 @@ from dataclasses import asdict, fields, replace
 
 import numpy as np
 import pytest
-from support.haplotypes import carriers, cold, inverted, neutral, run
+from support.haplotypes import carriers, cold, dice, inverted, neutral, run
 from verdict_training.chromosome import Chromosome, Lineage
+from verdict_training.cohorts import write_cohort
 from verdict_training.copying import MUTATION
 from verdict_training.examples import cohort_examples
 from verdict_training.fitting import MEASURES, as_trees, fit_classifier
 
+from armscan.inversions.genome import Genome
+from armscan.inversions.search.background import survey
+from armscan.inversions.search.haplotypes import search_arm
 from armscan.inversions.statistics.equilibrium import sex_linked_chance
 from armscan.inversions.verdict.evidence import Evidence
 from armscan.inversions.verdict.judging import CALLED, LISTED
 from armscan.inversions.verdict.model import shipped_trees
 from armscan.inversions.verdict.reasons import doubts
+from armscan.store.building.ingest import ingest
 
 
 def typical(**changed):
@@ -124,3 +129,13 @@ def test_the_examples_of_a_seed_can_be_repeated():
     )
     np.testing.assert_array_equal(first, second)
     assert set(first[:, 1]) == {0, 1} and first.shape[1] == 2 + len(fields(Evidence))
+
+
+def test_an_inversion_within_a_longer_run_on_its_axis_stays_a_candidate(tmp_path):
+    """In this cohort an inversion follows ancestry, whose axis spans the whole chromosome."""
+    truth = write_cohort(tmp_path / "cohort.vcf", np.random.default_rng([77, 143]))
+    true = next(true for true in truth if len(true.position) == 100)
+    genome = Genome(ingest([tmp_path / "cohort.vcf"], tmp_path / "store", threads=1), 1)
+    (arm,) = (arm.index for arm in genome.arms if arm.chrom == f"c{true.contig[0]}")
+    found = (vars(candidate.stretch) for candidate in search_arm(genome, survey(genome), arm))
+    assert max(dice(stretch, *np.quantile(true.position, [0.1, 0.9])) for stretch in found) > 0.7

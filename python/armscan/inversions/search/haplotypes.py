@@ -146,8 +146,9 @@ def _haplotypes(panel: Panel, background: Background, random: np.random.Generato
         grown = _grow(panel, background, seed, shuffles)
         tried.append(grown)
         if grown.stands_out and not _repeats(grown.rows, grown.tested, found):
-            # A dense cluster of tags can hold a run back. The whole then replaces its parts.
-            found = [part for part in found if not _repeats(part.rows, part.tested, [grown])] + [grown]
+            # A longer run on the same axis does not replace those within it. It may be their whole, which
+            # the karyotypes will show, but it may be the ancestry that an inversion follows.
+            found.append(grown)
     return found
 
 
