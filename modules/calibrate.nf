@@ -7,13 +7,13 @@ process CALIBRATE {
     label 'accelerated'
 
     input:
-    tuple val(index), val(population), path(model, stageAs: 'model/*')
+    tuple val(population), path(model, stageAs: 'model/*')
     path fit
     tuple val(settings), path(side, stageAs: 'option?/*')
     val code
 
     output:
-    tuple val(index), val(population), path('calibrated/model.onnx')
+    tuple val(population), path('calibrated/model.onnx')
 
     script:
     """

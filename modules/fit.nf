@@ -22,6 +22,7 @@ process FIT {
     """
     mkdir fit
     echo '{"models": [{"id": "m1", "shards": 2}],
-        "populations": [{"id": "p1", "model": "m1"}, {"id": "p2", "model": "m1"}]}' > fit/plan.json
+        "populations": [{"id": "p1", "model": "m1", "null": "p1"}, {"id": "p2", "model": "m1", "null": "p2"},
+            {"id": "p3", "model": "m1", "null": "p1"}]}' > fit/plan.json
     """
 }

@@ -20,7 +20,11 @@ workflow SWEEPS {
     fit = FIT(store, inversions, settings.fit, code)
     plans = fit.map { folder -> new groovy.json.JsonSlurper().parseText(folder.resolve('plan.json').text) }
     populations = plans.flatMap { plan ->
-        plan.populations.withIndex().collect { population, index -> [population.model, index, population.id] }
+        plan.populations.withIndex().collect { population, index -> [population['null'], index, population.id] }
+    }
+    // Populations that are much alike are scanned with the calibration of the first of them.
+    lenders = plans.flatMap { plan ->
+        plan.populations.findAll { population -> population['null'] == population.id }.collect { population -> [population.model, population.id] }
     }
 
     shards = plans.flatMap { plan ->
@@ -34,8 +38,9 @@ workflow SWEEPS {
         .map { id, rows -> [id.toString(), rows.toSorted { row -> row[0] }.collect { row -> row[1] }] }
     trained = EXPORT(TRAIN(simulations, settings.train, code), code)
 
-    paired = trains ? populations.combine(trained, by: 0) : populations.map { row -> row + [model] }
-    calibrated = CALIBRATE(paired.map { row -> row.tail() }, fit, settings.calibrate, code)
+    paired = trains ? lenders.combine(trained, by: 0) : lenders.map { row -> row + [model] }
+    nulls = CALIBRATE(paired.map { row -> row.tail() }, fit, settings.calibrate, code)
+    calibrated = populations.combine(nulls, by: 0).map { row -> row.tail() }
     together = split ? calibrated.map { row -> [row] } : calibrated.toSortedList { a, b -> a[0] <=> b[0] }
     grouped = together.filter { rows -> rows.size() > 0 }.map { rows -> rows.transpose() }
     scans = SCAN(grouped, store, fit, settings.scan, code)

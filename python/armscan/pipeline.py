@@ -78,11 +78,10 @@ def _scan_populations(work: Path, chosen: RunOptions) -> tuple[Path, list[Path]]
         trained = sweeps.train(simulations, work / f"{name}.trained", **chosen.of("train"))
         sweeps.export(trained, work / f"{name}.exported")
     for population in plan["populations"]:
-        name = population["id"]
-        model = work / f"{population['model']}.exported" if chosen.trains else chosen.model or SHIPPED
-        model = sweeps.calibrate(
-            model, fit, work / f"{name}.calibrated", population=name, **chosen.of("calibrate")
-        )
+        name, model = population["id"], work / f"{population['null']}.calibrated"
+        if population["null"] == name:
+            network = work / f"{population['model']}.exported" if chosen.trains else chosen.model or SHIPPED
+            sweeps.calibrate(network, fit, model, population=name, **chosen.of("calibrate"))
         scans.append(
             sweeps.scan(
                 work / "store", model, work / f"{name}.scan", fit=fit, population=name, **chosen.of("scan")

@@ -49,7 +49,7 @@ def test_each_population_gets_its_own_sentence(demo_run, account, words):
     summary["populations"]["other"], summary["options"]["demography"] = 223, "my.yaml"
     summary["scans"][0] |= {"null": "unchanged", "groups": [other["groups"][0] | {"fitted_as": "smooth"}]}
     other |= {"population": "other", "samples": 223, "null": "raised"}
-    other["groups"][0] |= {"haplotypes": 200, "fitted_as": account}
+    other["groups"][0] |= {"haplotypes": 200, "fitted_as": account, "null_of": "other"}
     first, second = re.findall(r"For \w+ \(.*?(?:scores|simulated)\.", methods_paragraph(summary))
     assert first.startswith("For demo") and "used as simulated" in first and words not in first
     assert all(part in second for part in ("223 samples", "200 haplotypes", words, "null was raised"))

@@ -54,6 +54,7 @@ def write_scan(folder, store, population, regions, chroms=(CONTIG, "chr10"), poi
                 "name": "genome",
                 "haplotypes": 50,
                 "fitted_as": "smooth",
+                "null_of": population,
                 "phased": False,
                 "history": {"times": [0, 0.1], "sizes": [1, 0.5]},
             }

@@ -13,7 +13,7 @@ def test_shards_batches_and_populations_are_tasks_of_their_own(engine, tmp_path)
     arguments = ["--ingest-chunk", "0.001", "--genetic-map", "rates.map", "--threads", "1", "--train"]
     nextflow.run("-stub", "--input", "calls.vcf.gz", "--outdir", "elsewhere", *arguments)
     once = Counter(["CHECK", "MERGE", "GATHER_CANDIDATES", "FIT", "TRAIN", "EXPORT", "REPORT"])
-    several = Counter(INGEST_PART=3, FIND_CANDIDATES=2, SIMULATE=2, CALIBRATE=2, SCAN=2)
+    several = Counter(INGEST_PART=3, FIND_CANDIDATES=2, SIMULATE=2, CALIBRATE=2, SCAN=3)
     assert Counter(task["process"] for task in nextflow.tasks()) == once + several
     assert {task["cpus"] for task in nextflow.tasks()} == {"1"}
     assert "rates.map" in nextflow.task_file("FIT", ".command.run")

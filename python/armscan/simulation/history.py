@@ -31,14 +31,14 @@ class History:
 
 
 def with_bottleneck(
-    times: Sequence[float], sizes: np.ndarray, end: float, strength: float
+    times: Sequence[float], sizes: np.ndarray, end: float, strength: float | np.ndarray
 ) -> tuple[tuple[float, ...], np.ndarray]:
-    """The times and sizes with a brief bottleneck that ended `end` ago.
+    """The times and (..., epochs) sizes with a brief bottleneck that ended `end` ago.
 
     Its `strength` is the hazard that it adds for two lineages to meet.
     """
     cut = np.union1d(times, [end, BOTTLENECK_SPAN * end])
-    rate = 1 / sizes[np.searchsorted(times, cut, side="right") - 1]
+    rate = 1 / sizes[..., np.searchsorted(times, cut, side="right") - 1]
     during = (cut >= end) & (cut < BOTTLENECK_SPAN * end)
     return tuple(cut), 1 / (rate + during * strength / (2 * (BOTTLENECK_SPAN - 1) * end))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Any
@@ -15,7 +16,7 @@ from armscan.core.tables import restored
 from armscan.simulation.prior import MARGIN, NULL, REGION_SNPS, SWEEP_KINDS, Breadth, Profile, draw_region
 from armscan.sweeps.calibration.null import TEST_SNPS, Null, window_maxima
 from armscan.sweeps.calibration.recombination import STRATA, UNMAPPED
-from armscan.sweeps.fit.populations import PopulationFit
+from armscan.sweeps.fit.populations import FittedGroup, NullSource, PopulationFit
 from armscan.sweeps.network.background import GenomeBackground, window_means
 from armscan.sweeps.network.features import SnpStretch
 from armscan.sweeps.network.model import Model
@@ -31,6 +32,7 @@ _STREAM = 2
 @dataclass(frozen=True)
 class Calibration:
     fit: str  # digest of the fit that it holds for
+    source: str  # digest of what was simulated for the first group
     nulls: list[dict[str, Null]]  # by group, then by stratum of recombination
     sweeps: dict[str, list[float]]  # the first group's peak score in simulated sweeps, by kind
     simulated: dict[str, list[float]]  # the first group's `resemblance` in neutral simulations
@@ -39,7 +41,7 @@ class Calibration:
     def stored(cls, model: Model, fit: PopulationFit, mapped: bool) -> "Calibration | None":
         """The calibration in a model's metadata, if it was made for this very fit."""
         fields = model.description.get("calibration")
-        return restored(cls, fields) if fields and fields["fit"] == _digest(fit, mapped) else None
+        return restored(cls, fields) if fields and fields["fit"] == _fit_digest(fit, mapped) else None
 
 
 SPACING_QUANTILES = np.linspace(0.05, 0.95, 19)
@@ -60,25 +62,42 @@ def calibrate_model(
 ) -> Calibration:
     if stored := Calibration.stored(model, fit, mapped):
         return stored
-    nulls: list[dict[str, Null]] = []
-    for number, fitted in enumerate(fit.groups):
-        windows = int(np.clip(NULL_WINDOWS_PER_TEST * fitted.snps / TEST_SNPS, *NULL_WINDOWS))
-        cases = {UNMAPPED: (fitted.profile, NULL)}
-        for name, (_, rate) in STRATA.items() if mapped else ():
-            profile = replace(fitted.profile, recombination=rate * fitted.profile.recombination)
-            cases[name] = profile, NULL._replace(cold=0.0)
-        nulls.append(
-            {
-                name: Null.fit(
-                    neutral_maxima(model, *case, fitted.snps, windows, (seed, _STREAM, number), threads),
-                    model.architecture.haplotypes,
-                )
-                for name, case in cases.items()
-            }
+    main, *others = fit.groups
+    source, stored_fields = _digest([main.null_source], mapped), model.description.get("calibration") or {}
+    # A model that was calibrated for a population just like this one holds most of the work already.
+    if stored_fields.get("source") == source:
+        lent = restored(Calibration, stored_fields)
+        nulls, sweeps = lent.nulls[:1], lent.sweeps
+    else:
+        nulls = [_nulls(model, main.null_source, mapped, (seed, _STREAM, 0), threads)]
+        sweeps = _sweep_scores(model, main.null_source, seed, threads)
+    for number, fitted in enumerate(others, 1):
+        nulls.append(_nulls(model, fitted.null_source, mapped, (seed, _STREAM, number), threads))
+    simulated = resemblance(_neutral_chain(main.profile, NULL, main.snps, [seed, _STREAM + 2]), main.profile)
+    return Calibration(_fit_digest(fit, mapped), source, nulls, sweeps, simulated)
+
+
+def _nulls(
+    model: Model, source: NullSource, mapped: bool, seed: tuple[int, ...], threads: int | None
+) -> dict[str, Null]:
+    """By stratum of recombination."""
+    windows = int(np.clip(NULL_WINDOWS_PER_TEST * source.snps / TEST_SNPS, *NULL_WINDOWS))
+    cases = {UNMAPPED: (source.profile, NULL)}
+    for name, (_, rate) in STRATA.items() if mapped else ():
+        profile = replace(source.profile, recombination=rate * source.profile.recombination)
+        cases[name] = profile, NULL._replace(cold=0.0)
+    return {
+        name: Null.fit(
+            neutral_maxima(model, *case, source.snps, windows, seed, threads), model.architecture.haplotypes
         )
-    profile = fit.groups[0].profile
-    chain = _neutral_chain(profile, NULL, fit.groups[0].snps, [seed, _STREAM + 2])
-    background = _background(chain, profile)
+        for name, case in cases.items()
+    }
+
+
+def _sweep_scores(model: Model, source: NullSource, seed: int, threads: int | None) -> dict[str, list[float]]:
+    """The peak score of simulated sweeps, by kind."""
+    profile = source.profile
+    background = _background(_neutral_chain(profile, NULL, source.snps, [seed, _STREAM + 2]), profile)
 
     def peaks(chunk: tuple[str, int]) -> list[float]:
         kind, first = chunk
@@ -91,7 +110,7 @@ def calibrate_model(
     sweeps: dict[str, list[float]] = {kind: [] for kind in SWEEP_KINDS}
     for (kind, _), scores in zip(chunks, ordered_map(peaks, chunks, threads), strict=True):
         sweeps[kind] += scores
-    return Calibration(_digest(fit, mapped), nulls, sweeps, resemblance(chain, profile))
+    return sweeps
 
 
 def neutral_maxima(
@@ -134,6 +153,10 @@ def _background(chain: list[Snps], profile: Profile) -> GenomeBackground:
     return GenomeBackground.of(means, profile.spacing, profile.sampling)
 
 
-def _digest(fit: PopulationFit, mapped: bool) -> str:
-    described: list[Any] = [mapped, *((asdict(group.profile), group.snps) for group in fit.groups)]
+def _fit_digest(fit: PopulationFit, mapped: bool) -> str:
+    return _digest([fit.groups[0].null_source, *fit.groups], mapped)
+
+
+def _digest(fitted: Sequence[FittedGroup | NullSource], mapped: bool) -> str:
+    described: list[Any] = [mapped, *((asdict(each.profile), each.snps) for each in fitted)]
     return hashlib.sha256(json.dumps(described).encode()).hexdigest()

@@ -45,6 +45,15 @@ _SAMPLED_SITES = 400_000
 
 
 @dataclass(frozen=True)
+class NullSource:
+    """What is simulated for a group's null and power: its own fit, or that of a population just like it."""
+
+    population: str
+    profile: Profile
+    snps: int
+
+
+@dataclass(frozen=True)
 class FittedGroup:
     group: Group
     account: str  # the name of the history that fitted best
@@ -54,6 +63,7 @@ class FittedGroup:
     inbreeding: float
     fewest_called: float
     snps: int  # estimated from the stretches that were fitted
+    null_source: NullSource
 
     def summary(self) -> dict[str, Any]:
         profile = self.profile
@@ -66,6 +76,7 @@ class FittedGroup:
             "rho_over_theta": profile.recombination / profile.mutation,
             "phased": profile.sampling.subsample.phased,
             "fitted_as": self.account,
+            "null_of": self.null_source.population,
             "history": asdict(profile.history),
             "mispolarised": profile.damage.mispolarised,
         }
@@ -157,7 +168,7 @@ def _fit_groups(
         here = ploidy[max(group.segments, key=len).arm][list(group.samples)]
         # An arrangement has a history of its own, whatever its population's is.
         given = None if group.inversion else history
-        result = _fit_group(store, group, here, given, folded, np.random.default_rng(seed))
+        result = _fit_group(store, population, group, here, given, folded, np.random.default_rng(seed))
         if isinstance(result, FittedGroup):
             fitted.append(result)
         else:
@@ -171,6 +182,7 @@ def _fit_groups(
 
 def _fit_group(
     store: Store,
+    population: str,
     group: Group,
     ploidy: np.ndarray,
     history: History | None,
@@ -222,4 +234,5 @@ def _fit_group(
         summary.inbreeding,
         summary.fewest_called,
         snps,
+        NullSource(population, profile, snps),
     )

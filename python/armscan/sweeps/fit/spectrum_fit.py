@@ -19,6 +19,7 @@ SPECTRUM_ERROR = 0.02
 LACKING = 0.75
 # The limits of an epoch's log size, and of a bottleneck's strength.
 _BOUNDS = ([-3] * len(EPOCH_STARTS) + [0], [4] * len(EPOCH_STARTS) + [1])
+_SLOPE_STEP = 6e-6
 
 
 def candidate_histories(observed: np.ndarray, seen_as: np.ndarray, noisy_bins: int = 0) -> dict[str, History]:
@@ -37,11 +38,18 @@ def candidate_histories(observed: np.ndarray, seen_as: np.ndarray, noisy_bins: i
     weight = used / np.sqrt(SPECTRUM_ERROR**2 + 10 / (observed + 1))
 
     def residuals(end: float | None, values: np.ndarray) -> np.ndarray:
-        """`values` are each epoch's log size, and then the bottleneck's strength."""
+        """The last axis of `values` has each epoch's log size, and then the bottleneck's strength."""
         misfit = np.log((observed + 0.5) / (spectra(*_epochs(end, values), haplotypes) @ seen_as))
-        misfit -= misfit @ weight**2 / (weight @ weight)
-        logs, strength = values[:-1], values[-1]
-        return np.r_[weight * misfit, np.diff(logs), 0.5 * logs, strength / USUAL_STRENGTH]
+        misfit -= (misfit @ weight**2)[..., None] / (weight @ weight)
+        logs, strength = values[..., :-1], values[..., -1:]
+        penalties = np.diff(logs), 0.5 * logs, strength / USUAL_STRENGTH
+        return np.concatenate([weight * misfit, *penalties], axis=-1)
+
+    def slopes(end: float | None, values: np.ndarray) -> np.ndarray:
+        """Central differences, all in one call, which is several times as fast as the solver's own."""
+        steps = _SLOPE_STEP * np.eye(len(values))
+        above, below = residuals(end, values + np.array([steps, -steps]))
+        return (above - below).T / (2 * _SLOPE_STEP)
 
     def solve(end: float | None) -> tuple[float, History]:
         """The misfit and the history. A fit that does not converge loses to any other."""
@@ -50,7 +58,7 @@ def candidate_histories(observed: np.ndarray, seen_as: np.ndarray, noisy_bins: i
             np.zeros(len(EPOCH_STARTS) + 1),
             bounds=_BOUNDS,
             method="dogbox",
-            jac="3-point",
+            jac=partial(slopes, end),
         )
         # Rounding keeps the last digits, which differ between CPUs, out of the simulations.
         times, sizes = _epochs(end, fit.x.round(2))
@@ -68,5 +76,5 @@ def candidate_histories(observed: np.ndarray, seen_as: np.ndarray, noisy_bins: i
 
 def _epochs(end: float | None, values: np.ndarray) -> tuple[tuple[float, ...], np.ndarray]:
     """Times and sizes, from each epoch's log size and the strength of a bottleneck that ends at `end`."""
-    sizes = np.exp(values[:-1])
-    return (EPOCH_STARTS, sizes) if end is None else with_bottleneck(EPOCH_STARTS, sizes, end, values[-1])
+    sizes, strength = np.exp(values[..., :-1]), values[..., -1:]
+    return (EPOCH_STARTS, sizes) if end is None else with_bottleneck(EPOCH_STARTS, sizes, end, strength)

@@ -1,17 +1,17 @@
 """Where a network runs, and whether what it needs is installed."""
 
 import ctypes
+from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from armscan.core.errors import InputError
 from armscan.core.progress import log
-from armscan.core.sharing import STEP_SNPS
-from armscan.sweeps.network.architecture import INPUTS
+from armscan.sweeps.network.architecture import INPUTS, Architecture
 
 if TYPE_CHECKING:
     import onnxruntime
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 _CUDA, _DRIVER = "CUDAExecutionProvider", "libcuda.so.1"
 SHIPPED_FILE = Path(__file__).with_name("shipped.onnx")
 _PROBE_SNPS = 512
+
+
+class _Obstacle(NamedTuple):
+    reason: str
+    gpu_failed: bool = False  # there is a GPU, so its owner should hear why it is not used
 
 
 def require(*, training: bool, device: str) -> None:
@@ -46,29 +51,29 @@ def require_extras(*, scanning: bool = False, training: bool = False, exporting:
 @cache
 def training_device(device: str) -> str:
     require_extras(training=True)
-    return _choose(device, "Training", "" if device == "cpu" else _torch_obstacle())
+    return _choose(device, "Training", _torch_obstacle)
 
 
-def _torch_obstacle() -> str:
-    """Why PyTorch cannot train on a GPU, found by taking a gradient there; empty if it can."""
+def _torch_obstacle() -> _Obstacle | None:
+    """Why PyTorch cannot train on a GPU, found by taking a gradient there."""
     import torch
 
     if not torch.cuda.is_available():
-        return "PyTorch finds no GPU"
+        return _Obstacle("PyTorch finds no GPU")
     # A GPU that can be counted may still be too old or too new for the kernels that were built in.
     try:
         weights = torch.ones(8, 8, 3, device="cuda", requires_grad=True)
         (torch.conv1d(weights, weights)[:, :, 0] @ weights[:, :, 0]).relu().sum().backward()
         torch.cuda.synchronize()
     except RuntimeError as error:
-        return f"PyTorch cannot use the GPU: {str(error).splitlines()[0]}"
-    return ""
+        return _Obstacle(f"PyTorch cannot use the GPU: {str(error).splitlines()[0]}", gpu_failed=True)
+    return None
 
 
 @cache
 def scanning_device(device: str) -> str:
     require_extras(scanning=True)
-    return _choose(device, "Scanning", "" if device == "cpu" else _cuda_obstacle())
+    return _choose(device, "Scanning", _cuda_obstacle)
 
 
 def open_session(content: bytes, device: str) -> "onnxruntime.InferenceSession":
@@ -89,24 +94,24 @@ def open_session(content: bytes, device: str) -> "onnxruntime.InferenceSession":
     return session
 
 
-def _cuda_obstacle() -> str:
-    """Why ONNX Runtime cannot use a GPU, found by running the shipped network there; empty if it can."""
+def _cuda_obstacle() -> _Obstacle | None:
+    """Why ONNX Runtime cannot use a GPU, found by running the shipped network there."""
     import onnxruntime
 
     if _CUDA not in onnxruntime.get_available_providers():
-        return "this ONNX Runtime has no CUDA provider (that is the extra [gpu])"
+        return _Obstacle("this ONNX Runtime has no CUDA provider (that is the extra [gpu])")
     try:
         ctypes.CDLL(_DRIVER)
     except OSError:
         # ONNX Runtime would find this out too, but slowly and with a screen of errors.
-        return "this machine, or this container, has no NVIDIA driver"
+        return _Obstacle("this machine, or this container, has no NVIDIA driver")
     try:
         onnxruntime.preload_dlls()
         _run_shipped_network("cuda")
     # ONNX Runtime's errors share no narrower base class.
     except Exception as error:
-        return f"ONNX Runtime cannot use the GPU: {str(error).splitlines()[0]}"
-    return ""
+        return _Obstacle(f"ONNX Runtime cannot use the GPU: {str(error).splitlines()[0]}", gpu_failed=True)
+    return None
 
 
 def _run_shipped_network(device: str) -> None:
@@ -114,20 +119,21 @@ def _run_shipped_network(device: str) -> None:
     own.
     """
     session = open_session(SHIPPED_FILE.read_bytes(), device)
-    # The shipped network has one output fewer than a stretch has steps.
-    lengths = dict(zip(INPUTS, (_PROBE_SNPS, _PROBE_SNPS // STEP_SNPS - 1, 1), strict=True))
+    steps = Architecture.named("wide").positions(_PROBE_SNPS)
+    lengths = dict(zip(INPUTS, (_PROBE_SNPS, steps, 1), strict=True))
     session.run(
         None,
         {i.name: np.zeros((1, i.shape[1], 1, lengths[i.name]), np.float32) for i in session.get_inputs()},
     )
 
 
-def _choose(device: str, work: str, obstacle: str) -> str:
+def _choose(device: str, work: str, probe: Callable[[], _Obstacle | None]) -> str:
+    obstacle = None if device == "cpu" else probe()
     if device == "cuda" and obstacle:
-        raise InputError(f"--device cuda was asked for, but {obstacle}. Use --device cpu or auto.")
+        raise InputError(f"--device cuda was asked for, but {obstacle.reason}. Use --device cpu or auto.")
     chosen = "cpu" if device == "cpu" or obstacle else "cuda"
     if device == "auto":
         log.info("%s on the %s", work, "CPU" if chosen == "cpu" else "GPU")
-        if "cannot use the GPU" in obstacle:
-            log.warning("%s.", obstacle.rstrip("."))
+        if obstacle and obstacle.gpu_failed:
+            log.warning("%s.", obstacle.reason.rstrip("."))
     return chosen
