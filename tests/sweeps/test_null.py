@@ -97,6 +97,14 @@ def test_a_peak_at_the_edge_of_a_centromere_is_no_candidate(null):
     assert [found.peak.centre for found in judged.candidates] == [500, 2500]
 
 
+@pytest.mark.parametrize(("spacing", "centres"), [(100, [500, 2000]), (200_000, [500])])
+def test_a_hill_that_is_wider_in_bases_than_any_sweep_is_no_candidate(null, spacing, centres):
+    score, position = hill(500, 14, 10) + hill(2000, 14, 150) - 5, spacing * np.arange(3000)
+    segment = ScoredSegment(None, "1", position, position, position + spacing - 1, score, None)
+    judged = judge_group(None, [segment], {"unmapped": null}, GeneticMap({}))
+    assert [found.peak.centre for found in judged.candidates] == centres
+
+
 def test_each_peak_is_judged_under_the_null_of_its_recombination(null):
     score, position = hill(500, 14, 40) + hill(1500, 14, 40) + hill(2700, 14, 40) - 5, 100 * np.arange(3000)
     segment = ScoredSegment(None, "1", position, position, position, score, None)

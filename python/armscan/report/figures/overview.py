@@ -110,12 +110,17 @@ class Overview:
         windows, layout = self.results.windows, self.layout
         middle = (windows.found.start + windows.found.end) // 2
         x = np.concatenate([layout.place(chrom, middle[own]) for chrom, own in windows.chroms.items()])
+        # A sliver at an arm's end has so few SNPs that its values would set the scale.
+        bases = windows.found.end - windows.found.start + 1
+        whole = 4 * bases >= np.median(bases)
         most = _STATISTIC_POINTS // max(len(windows.statistics) * len(windows.populations), 1)
         for statistic in windows.statistics:
             title, tracks = TITLES[statistic], []
             label, factor = ("Differences per kb", 1000) if statistic == "pi" else ("", 1)
             for population in windows.populations:
-                places, values = averaged(x, factor * windows.values(population, statistic), most)
+                places, values = averaged(
+                    x[whole], factor * windows.values(population, statistic)[whole], most
+                )
                 called = [
                     (s.chrom, s.start, s.end) for s in self.results.sweeps if s.population == population
                 ]
@@ -183,8 +188,11 @@ class Overview:
         )
 
     def _bands(self, inversions: bool) -> np.ndarray:
-        rows = [(c.chrom, c.start, c.end) for c in self.results.candidates if c.is_inversion == inversions]
-        return self.layout.stretches(rows)
+        """Structure is no place in the genome, and its band would cover the others."""
+        local = (c for c in self.results.candidates if c.verdict != "structure")
+        return self.layout.stretches(
+            [(c.chrom, c.start, c.end) for c in local if c.is_inversion == inversions]
+        )
 
     def figures(self) -> list[Drawing]:
         """One figure, or several where there are many populations."""

@@ -65,8 +65,11 @@ const genome = (() => {
     const down = (value) => TOP + (depth * (track.high - value)) / (track.high - track.low);
     for (const [value, text] of track.ticks) write(pen, text, LEFT - 6, down(value) + 4, "right");
     write(pen, track.label, width - RIGHT, 15, "right");
+    const room = width - LEFT - RIGHT - pen.measureText(track.label).width - 8;
     pen.font = `bold 12px ${style.fontFamily}`;
-    write(pen, track.title, LEFT, 15, "left", "ink");
+    let title = track.title;
+    while (title.length > 2 && pen.measureText(title).width > room) title = `${title.slice(0, -2)}…`;
+    write(pen, title, LEFT, 15, "left", "ink");
     pen.rect(LEFT, TOP, width - LEFT - RIGHT, depth);
     pen.clip();
     const bands = (stretches, name, least) => {

@@ -30,6 +30,9 @@ NEUTRAL_SCORE = 0.0
 # Beside one, recombination and mapping fail in ways that no simulation shows, so a region that reaches it is
 # no call.
 LONG_GAP_BASES, LONG_GAP_SPACINGS = 1_000_000, 500
+# The network reads SNPs, and knows no scale in bases. At a centimorgan a megabase, an allele with s = 0.5
+# sweeps about half of this. A wider region recombines little, as around a crop's centromeres.
+WIDEST_SWEEP_BASES = 20_000_000
 # Segments with fewer SNPs spend most of their time in Python, so they go to processes and not to threads.
 _SMALL_SEGMENT_SNPS = 50_000
 
@@ -145,7 +148,8 @@ def judge_group(
     floor, candidates = max(float(adjusted.score(CANDIDATE_P)), NEUTRAL_SCORE), []
     for scored, rate in zip(segments, rates, strict=True):
         for peak in find_peaks(scored.score, adjusted.median, floor, _apart(scored)):
-            if _reaches_a_long_gap(scored, peak):
+            width = scored.end[peak.region[1]] - scored.start[peak.region[0]]
+            if width > WIDEST_SWEEP_BASES or _reaches_a_long_gap(scored, peak):
                 continue
             stratum = UNMAPPED if rate is None else stratum_of(rate[peak.centre], typical)
             # The fitted tail for low recombination can cross the ordinary one, so the larger p-value is used.
