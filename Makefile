@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# ONNX Runtime, cyvcf2 and pgenlib have no builds for a later Python.
+PYTHON ?= python$(shell cat .python-version)
 VENV := .venv
 ENGINE := 25.04.4
 OLDEST_ENGINE := 24.10.0
@@ -82,7 +83,7 @@ lock: ## Rewrite the locks; ARGS=--upgrade moves the pins
 	scripts/lock $(ARGS)
 
 $(VENV)/bin/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "armscan needs Python 3.11 or later: make PYTHON=...")'
+	@command -v $(PYTHON) >/dev/null || { echo "There is no $(PYTHON) on PATH. Name one: make PYTHON=..." >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/python
@@ -95,5 +96,6 @@ $(VENV)/.complete: $(VENV)/.installed
 	"$(UV)" pip install --quiet --python $(VENV)/bin/python --constraint constraints.txt --editable '.[cpu,train]' --group dev
 	touch $@
 
-.tools/nextflow-%/nextflow:
+.tools/nextflow-%/nextflow: scripts/nextflow-engine.pom.xml scripts/nextflow-launcher
+	rm -rf $(@D)
 	scripts/install-nextflow $* $(@D)

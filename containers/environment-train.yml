@@ -3,8 +3,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
-  - pytorch=2.13.0=cpu_generic*
+  - python=3.14
+  - pytorch=2.10.0=cpu_generic*
   - procps-ng
   - pip
   - pip:

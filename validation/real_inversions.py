@@ -48,7 +48,7 @@ class Call:
     end: int
     event: str = ""
 
-    def dice(self, other: "Call") -> float:
+    def dice(self, other: Call) -> float:
         shared = max(0, min(self.end, other.end) - max(self.start, other.start)) * (self.chrom == other.chrom)
         return 2 * shared / max(1, self.end - self.start + other.end - other.start)
 

@@ -34,7 +34,7 @@ class Chromosome:
     inversions: list[Lineage] = field(default_factory=list)
 
     @classmethod
-    def neutral(cls, distance: np.ndarray, haplotypes: int, rng: Generator) -> "Chromosome":
+    def neutral(cls, distance: np.ndarray, haplotypes: int, rng: Generator) -> Chromosome:
         made = cls(distance, np.zeros((haplotypes, len(distance)), np.uint8), np.zeros(len(distance), bool))
         made.drift(np.arange(haplotypes), 1.0, np.inf, rng)
         return made

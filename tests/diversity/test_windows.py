@@ -131,7 +131,7 @@ def test_the_bits_of_each_sample_are_its_calls(tmp_path, use_phase):
         [3, 67, 70, 131],
     )
     bits = store.sample_bits(store.arms[0], np.array(edges), np.full(70, 2, np.uint8), use_phase)
-    for block, rows in enumerate(map(range, edges, edges[1:])):
+    for block, rows in enumerate(map(range, edges, edges[1:], strict=False)):
         for bit, row in enumerate(rows):
             got, pair = bits[block] >> bit & 1, alleles[row] if use_phase else np.sort(alleles[row])
             called = (pair >= 0).all(1) & (phased[row] | (pair[:, 0] == pair[:, 1]) | (not use_phase))

@@ -104,7 +104,7 @@ def main(count, folder):
             for block in blocks:
                 assert block.records == block.skipped.sum() + block.rows["opens_record"].sum()
             outcomes["results"] += 1
-        except (BadLine, InputError):
+        except BadLine, InputError:
             outcomes["refused"] += 1
     print(outcomes["results"], "results,", outcomes["refused"], "refused")
 

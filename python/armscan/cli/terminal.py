@@ -83,7 +83,7 @@ class Bars(Lines):
             self._display = None
 
 
-def _start_display() -> "Progress":
+def _start_display() -> Progress:
     from rich import progress
     from rich.console import Console
 

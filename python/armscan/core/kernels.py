@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -17,8 +17,6 @@ from numba.core import event
 from numba.core.errors import NumbaError
 
 from armscan.core.progress import log
-
-Function = TypeVar("Function", bound=Callable)
 
 # Widens a value inside a kernel, and stops numba from compiling a callee again for each constant argument.
 integer: Any = np.int64
@@ -30,24 +28,24 @@ _IMPORT = re.compile(r"^from armscan\.([\w.]+) import (\([^)]*\)|.*)", re.MULTIL
 _settings: Any = numba.config
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable](function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that threads run in parallel."""
     return _compiled(function)
 
 
-def bare_kernel(function: Function) -> Function:
+def bare_kernel[Function: Callable](function: Function) -> Function:
     """A kernel that allocates nothing. Not counting references to arrays can halve its time."""
     return _compiled(function, _nrt=False)
 
 
-def inlined_kernel(function: Function) -> Function:
+def inlined_kernel[Function: Callable](function: Function) -> Function:
     """A bare kernel that becomes part of its callers, because handing it its arrays would cost more than it
     does.
     """
     return _compiled(function, _nrt=False, forceinline=True)
 
 
-def summing_kernel(function: Function) -> Function:
+def summing_kernel[Function: Callable](function: Function) -> Function:
     """A bare kernel whose sums may be taken in any order, and so many terms at a time."""
     return _compiled(function, _nrt=False, fastmath={"reassoc", "nsz", "contract"})
 
@@ -93,7 +91,7 @@ def _despite_the_cache(compile_for: Callable[[Any], Any], folder: Path) -> Calla
         for _ in range(2):
             try:
                 return compile_for(signature)
-            except (NumbaError, MemoryError):
+            except NumbaError, MemoryError:
                 raise
             # A damaged file can raise anything. If only the saving failed, the next try finds the code in
             # memory.

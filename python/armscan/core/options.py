@@ -10,12 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import wraps
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from armscan.core.errors import InputError
 
 File = str | Path
-Result = TypeVar("Result")
 # Where a stage takes a model, this word stands for the network that comes with armscan.
 SHIPPED = "shipped"
 
@@ -211,7 +210,7 @@ def signature_with_options(
     return signature.replace(parameters=sorted(own + added, key=lambda parameter: parameter.kind))
 
 
-def takes_options(command: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+def takes_options[Result](command: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Let a function take the options of `command` as keywords, and receive them checked as `chosen`."""
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Result]:

@@ -83,7 +83,7 @@ def _listed(target: Path) -> dict[str, list[int]]:
     """The files of an earlier run that are still in `target`, with the signatures that they had then."""
     try:
         listed = dict(json.loads((target / MANIFEST).read_text()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}
     present = (name for name in listed if (target / name).is_file())
     return {name: listed[name] for name in present if (target / name).resolve().is_relative_to(target)}

@@ -8,12 +8,10 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from armscan.core.errors import InputError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 # This many chunks even out the work, and are few enough that sending them costs little.
 _CHUNKS_A_WORKER = 16
 
@@ -21,7 +19,7 @@ _CHUNKS_A_WORKER = 16
 def thread_count(threads: int | None) -> int:
     """`threads`, or every core that this process may use."""
     if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return os.process_cpu_count() or 1
     return threads
 
 
@@ -30,7 +28,7 @@ def check_part(part: int, parts: int) -> None:
         raise InputError(f"There is no part {part} of {parts}. Parts are numbered from 0 to {parts - 1}.")
 
 
-def ordered_map(
+def ordered_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None
 ) -> Iterator[Result]:
     """`map` on threads. It runs only a few items ahead of its reader, so memory stays bounded."""
@@ -41,7 +39,7 @@ def ordered_map(
     yield from _in_order(ThreadPoolExecutor(workers), function, items, workers)
 
 
-def forked_map(
+def forked_map[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
 ) -> Iterator[Result]:
     """`ordered_map` for work in many small numpy steps, on which threads would queue for Python's lock.
@@ -75,7 +73,7 @@ def _can_fork() -> bool:
     return sys.platform == "linux" and not current_process().daemon
 
 
-def _in_order(
+def _in_order[Item, Result](
     pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()

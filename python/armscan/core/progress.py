@@ -2,9 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 log = logging.getLogger("armscan")
 
@@ -14,7 +11,7 @@ def advance(task: str, done: float, total: float) -> None:
     log.debug("%s: %s of %s", task, done, total, extra={"progress": (task, done, total)})
 
 
-def tracked(task: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+def tracked[Item](task: str, items: Iterable[Item], total: int) -> Iterator[Item]:
     """Yield `items`, advancing `task` by steps of about a thousandth."""
     advance(task, 0, total)
     for done, item in enumerate(items, 1):

@@ -55,7 +55,7 @@ def _remove_if_abandoned(folder: Path) -> None:
             if owner.read() == socket.gethostname().encode():
                 shutil.rmtree(folder)
                 log.info("Removed %s, which a killed run left behind.", folder)
-    except (BlockingIOError, PermissionError):
+    except BlockingIOError, PermissionError:
         return
     except OSError:
         pass

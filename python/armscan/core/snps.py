@@ -17,7 +17,7 @@ class Snps:
     def __len__(self) -> int:
         return len(self.position)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Snps":
+    def __getitem__(self, rows: slice | np.ndarray) -> Snps:
         return Snps(self.position[rows], self.frequency[rows])
 
     @property

@@ -50,7 +50,7 @@ class BeagleFile(TextFile):
     def recognises(start: bytes) -> bool:
         return start.startswith((b"marker\t", b"marker "))
 
-    def decoder(self, columns: np.ndarray, chosen: RunOptions) -> "_BeagleDecoder":
+    def decoder(self, columns: np.ndarray, chosen: RunOptions) -> _BeagleDecoder:
         return _BeagleDecoder(self, columns, chosen)
 
 

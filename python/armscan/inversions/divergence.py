@@ -25,7 +25,7 @@ class Divergence:
     bases: np.ndarray  # callable ones
     differences: np.ndarray  # (3, windows): within the other arrangement, within the counted one, and between
 
-    def whole(self) -> "Divergence":
+    def whole(self) -> Divergence:
         summed = (values.sum(-1, keepdims=True) for values in (self.snps, self.bases, self.differences))
         return Divergence(self.start[:1], self.end[-1:], *summed)
 

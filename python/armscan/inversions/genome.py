@@ -30,11 +30,11 @@ class Stretch:
     def span(self) -> int:
         return self.end - self.start + 1
 
-    def shared(self, other: "Stretch") -> int:
+    def shared(self, other: Stretch) -> int:
         """Bases in both."""
         return max(0, min(self.end, other.end) - max(self.start, other.start) + 1) * (self.arm == other.arm)
 
-    def widened(self, bases: float) -> "Stretch":
+    def widened(self, bases: float) -> Stretch:
         return Stretch(self.arm, self.start - int(bases), self.end + int(bases))
 
 

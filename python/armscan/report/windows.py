@@ -24,7 +24,7 @@ class GenomeWindows:
     @classmethod
     def of(
         cls, store: Store, clusters: dict[str, list[int]], uncertain: bool, threads: int | None
-    ) -> "GenomeWindows":
+    ) -> GenomeWindows:
         """The samples are those of the sweep scan, and `clusters` are the populations that it split off."""
         split_off = [sample for members in clusters.values() for sample in members]
         populations = {

@@ -38,7 +38,7 @@ def catalogue_model(name: str) -> tuple[Any, Any]:
     return known[found[0]]
 
 
-def load_demography(source: str | Path) -> tuple["msprime.Demography", str | None]:
+def load_demography(source: str | Path) -> tuple[msprime.Demography, str | None]:
     """The model, and the deme that `source` names after a colon, if any."""
     import demes
     import msprime

@@ -20,7 +20,7 @@ class History:
     def size_at(self, time: np.ndarray | float) -> np.ndarray:
         return np.array(self.sizes)[np.searchsorted(self.times, time, side="right") - 1]
 
-    def normalised(self) -> "History":
+    def normalised(self) -> History:
         """The same history with N chosen so that 4Nu is the mean pairwise diversity."""
         scale = 2 * first_coalescence(self.times, np.array(self.sizes), 2)[0]
         return History(tuple(np.divide(self.times, scale)), tuple(np.divide(self.sizes, scale)))

@@ -17,7 +17,7 @@ class Counts:
     heterozygous: np.ndarray  # samples with both alleles
 
     @classmethod
-    def of(cls, calls: np.ndarray) -> "Counts":
+    def of(cls, calls: np.ndarray) -> Counts:
         alt, called = alt_copies(calls), alleles_called(calls)
         copies, alleles = alt.sum(1, dtype=float), called.sum(1, dtype=float)
         if calls.dtype == np.uint8:
@@ -33,13 +33,13 @@ class Counts:
         alt, called = self.alt.astype(float), self.called.astype(float)
         return 2 * alt * (called - alt) / np.where(called > 1, called * (called - 1), np.inf)
 
-    def divergence(self, other: "Counts") -> np.ndarray:
+    def divergence(self, other: Counts) -> np.ndarray:
         """The chance that one allele from each differs, or NaN where either has none."""
         with np.errstate(invalid="ignore", divide="ignore"):
             ours, theirs = self.alt / self.called, other.alt / other.called
         return ours + theirs - 2 * ours * theirs
 
-    def within_and_between(self, other: "Counts") -> tuple[np.ndarray, np.ndarray]:
+    def within_and_between(self, other: Counts) -> tuple[np.ndarray, np.ndarray]:
         """The terms of `hudson_fst`, which are 0 unless both have two alleles."""
         both = (self.called > 1) & (other.called > 1)
         return both * (self.diversity() + other.diversity()) / 2, np.where(both, self.divergence(other), 0)

@@ -115,7 +115,7 @@ class Store:
         self.first_site = np.cumsum([0, *(arm.snps for arm in self.arms)]).tolist()
 
     @staticmethod
-    def open(path: "str | Path | Store") -> "Store":
+    def open(path: str | Path | Store) -> Store:
         if isinstance(path, Store):
             return path
         return Store(Path(path), read_description(Path(path), "store.json", _READABLE))

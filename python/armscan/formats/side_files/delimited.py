@@ -10,12 +10,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from armscan.core.errors import InputError
 from armscan.formats.files import open_bytes
-
-Row = TypeVar("Row")
 
 SEPARATORS = "\t,; "
 # Side files are read line by line in Python, so a file beyond these limits is refused before that starts.
@@ -48,7 +45,7 @@ class TableLayout:
 
 
 @dataclass(frozen=True)
-class TableKind(Generic[Row]):
+class TableKind[Row]:
     """What one kind of side file looks like."""
 
     parse: Callable[
@@ -62,7 +59,7 @@ class TableKind(Generic[Row]):
 
 
 @dataclass(frozen=True)
-class Line(Generic[Row]):
+class Line[Row]:
     """A line that is not a header."""
 
     number: int
@@ -85,7 +82,7 @@ def read_lines(path: Path, most_lines: int = MAX_LINES) -> Iterator[tuple[int, s
                 yield number, line.rstrip("\n")
 
 
-def read_table_lines(
+def read_table_lines[Row](
     path: Path, lines: Iterable[tuple[int, str]], kind: TableKind[Row]
 ) -> Iterator[Line[Row]]:
     """Parse each of `lines` in the layout of the row above it or, failing that, in any other that fits."""
@@ -109,7 +106,7 @@ def _as_header(text: str, kind: TableKind, so_far: TableLayout | None) -> TableL
     return None
 
 
-def _as_row(
+def _as_row[Row](
     path: Path, number: int, text: str, kind: TableKind[Row], so_far: TableLayout | None
 ) -> tuple[TableLayout, Row] | None:
     headings, orders = (so_far.headings, [so_far.columns]) if so_far else ((), kind.orders)
@@ -136,7 +133,7 @@ def _as_row(
     return None
 
 
-def _first_fit(
+def _first_fit[Row](
     layouts: Sequence[TableLayout], text: str, kind: TableKind[Row]
 ) -> tuple[TableLayout, Row] | None:
     return next(((layout, row) for layout in layouts if (row := kind.parse(layout, text)) is not None), None)

@@ -63,21 +63,21 @@ class Event:
     def on_arm(self, arm: int) -> Sequence[Stretch]:
         return self._by_arm.get(arm, ())
 
-    def shared(self, other: "Event") -> int:
+    def shared(self, other: Event) -> int:
         """Bases in both."""
         if self._by_arm.keys().isdisjoint(other._by_arm.keys()):
             return 0
         fewer, more = sorted((self, other), key=lambda event: len(event.pieces))
         return sum(piece.shared(theirs) for piece in fewer.pieces for theirs in more.on_arm(piece.arm))
 
-    def likeness(self, other: "Event") -> float:
+    def likeness(self, other: Event) -> float:
         return float(self.axis @ other.axis) ** 2
 
-    def repeats(self, other: "Event") -> bool:
+    def repeats(self, other: Event) -> bool:
         """Whether both are one haplotype in one place."""
         return self.likeness(other) >= SAME_AXIS_R2 and self.shared(other) > min(self.span, other.span) / 2
 
-    def continues(self, other: "Event") -> bool:
+    def continues(self, other: Event) -> bool:
         """Whether both are parts of one rearrangement. Two that follow one ecotype are alike, but not the
         same.
 

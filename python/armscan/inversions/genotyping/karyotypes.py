@@ -51,12 +51,12 @@ class Karyotypes:
         called = self.copies >= 0
         return float(self.copies[called].sum() / self.ploidy[called].sum()) if called.any() else np.nan
 
-    def mirrored(self) -> "Karyotypes":
+    def mirrored(self) -> Karyotypes:
         """The same, counting the other arrangement."""
         copies = np.where(self.copies >= 0, self.ploidy - self.copies, -1)
         return replace(self, score=self.ploidy - self.score, copies=copies, share=1 - self.share)
 
-    def same_as(self, other: "Karyotypes") -> bool:
+    def same_as(self, other: Karyotypes) -> bool:
         """Whether they differ in no more samples than the errors of genotyping explain."""
         both = (self.copies >= 0) & (other.copies >= 0)
         differing = min(np.count_nonzero(both & (self.copies != k.copies)) for k in (other, other.mirrored()))

@@ -54,7 +54,7 @@ class Panel:
     values: np.ndarray  # the same as unit rows
     removed: np.ndarray | None = None  # (axes, panel samples) that were taken out of the values
 
-    def without(self, axes: np.ndarray) -> "Panel":
+    def without(self, axes: np.ndarray) -> Panel:
         return replace(self, values=_beside(self.values, axes), removed=axes)
 
     def axis_of(self, share: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ class Kinship:
     snps: int
 
     @classmethod
-    def of(cls, rows: np.ndarray) -> "Kinship":
+    def of(cls, rows: np.ndarray) -> Kinship:
         """From (snps, samples) centred rows of length 1."""
         snps, samples = rows.shape
         values, vectors = np.linalg.eigh(rows.T @ rows if samples <= snps else rows @ rows.T)

@@ -31,7 +31,9 @@ class Arrangements:
     def letters(self) -> list[str | None]:
         """Each sample's arrangements, as in A/C."""
         kinds, kind = np.unique(self.copies, axis=1, return_inverse=True)
-        written = ["".join(map(str.__mul__, ascii_uppercase, copies)) for copies in kinds.T.tolist()]
+        written = [
+            "".join(map(str.__mul__, ascii_uppercase, copies, strict=False)) for copies in kinds.T.tolist()
+        ]
         return ["/".join(written[number]) or None for number in kind.ravel().tolist()]
 
 

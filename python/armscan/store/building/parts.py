@@ -43,7 +43,7 @@ class Part:
     first_source: int = 0  # the place of its first input among those of all parts
 
     @staticmethod
-    def open(folder: Path) -> "Part":
+    def open(folder: Path) -> Part:
         return Part(folder, **read_description(folder, "part.json", [_FORMAT_VERSION]))
 
 

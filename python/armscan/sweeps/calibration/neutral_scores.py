@@ -38,7 +38,7 @@ class Calibration:
     simulated: dict[str, list[float]]  # the first group's `resemblance` in neutral simulations
 
     @classmethod
-    def stored(cls, model: Model, fit: PopulationFit, mapped: bool) -> "Calibration | None":
+    def stored(cls, model: Model, fit: PopulationFit, mapped: bool) -> Calibration | None:
         """The calibration in a model's metadata, if it was made for this very fit."""
         fields = model.description.get("calibration")
         return restored(cls, fields) if fields and fields["fit"] == _fit_digest(fit, mapped) else None

@@ -53,7 +53,7 @@ class Null:
     scale: float = 1.0
 
     @classmethod
-    def fit(cls, maxima: np.ndarray, adapts: bool = False) -> "Null":
+    def fit(cls, maxima: np.ndarray, adapts: bool = False) -> Null:
         """From consecutive windows.
 
         A network that `adapts` to a genome's background gives likelihood ratios.
@@ -93,11 +93,11 @@ class Null:
     def median(self) -> float:
         return float(self.score(0.5))
 
-    def of_peaks(self) -> "Null":
+    def of_peaks(self) -> Null:
         """The null of a window that holds a peak's summit. One peak is one discovery, however wide it is."""
         return replace(self, shift=self.shift + self.scale * float(np.log(self.clustering)), clustering=1.0)
 
-    def held_against(self, maxima: np.ndarray) -> "Null":
+    def held_against(self, maxima: np.ndarray) -> Null:
         """This simulated null, moved as far as a genome's own windows refute it.
 
         It follows their median, up or down, and is widened if they spread more than sweeps would make them.

@@ -22,7 +22,7 @@ class GeneticMap:
         np.savez(path, chroms=list(self.chroms), sizes=sizes, position=position, centimorgans=centimorgans)
 
     @classmethod
-    def load(cls, path: Path) -> "GeneticMap":
+    def load(cls, path: Path) -> GeneticMap:
         """An empty map where there is no file."""
         if not path.exists():
             return cls({})

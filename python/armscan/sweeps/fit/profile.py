@@ -37,7 +37,7 @@ _MEASURES = np.r_[
     np.array(WIDE_INPUTS) != "frequency", _SHORT_RUNS, np.zeros(2 * len(TRIO_STEPS), bool), _NEAR_LD
 ]
 _KINDS = np.repeat(
-    ["distance", "rarity", "company", "runs", "ld"], [1, 1, 1, _SHORT_RUNS.sum(), _NEAR_LD.sum()]
+    ["distance", "rarity", "company", "runs", "ld"], [1, 1, 1, int(_SHORT_RUNS.sum()), int(_NEAR_LD.sum())]
 )
 _SIGNS = np.where(_KINDS == "rarity", -1, 1)
 # Weights that give the mean of one kind.

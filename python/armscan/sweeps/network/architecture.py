@@ -37,7 +37,7 @@ class Architecture:
     haplotypes: bool = False  # whether the wide network also reads haplotype sharing and the background
 
     @classmethod
-    def named(cls, network: str, **shape: int | str | None) -> "Architecture":
+    def named(cls, network: str, **shape: int | str | None) -> Architecture:
         """A network by name, with any of FAST-NN's shape changed, checked for sense."""
         changes = {name: value for name, value in shape.items() if value is not None}
         if network == "wide":
@@ -54,7 +54,7 @@ class Architecture:
             )
         return chosen
 
-    def with_haplotypes(self) -> "Architecture":
+    def with_haplotypes(self) -> Architecture:
         """The wide network that reads haplotypes. Those leave its trunk less to do, so that is narrower."""
         return replace(self, haplotypes=True, channels=16) if self.wide else self
 

@@ -28,7 +28,7 @@ class GenomeBackground:
     values: tuple[float, ...] = ()  # empty where there are no haplotypes
 
     @classmethod
-    def of(cls, means: np.ndarray, spacing: float, sampling: Sampling) -> "GenomeBackground":
+    def of(cls, means: np.ndarray, spacing: float, sampling: Sampling) -> GenomeBackground:
         """From the rows of `window_means`."""
         low, median, high = np.quantile(means, [0.25, 0.5, 0.75], axis=0)
         sample = [

@@ -76,7 +76,7 @@ def scanning_device(device: str) -> str:
     return _choose(device, "Scanning", _cuda_obstacle)
 
 
-def open_session(content: bytes, device: str) -> "onnxruntime.InferenceSession":
+def open_session(content: bytes, device: str) -> onnxruntime.InferenceSession:
     """A session that uses one core a call: callers spread chunks over threads themselves."""
     import onnxruntime
 

@@ -26,12 +26,12 @@ class SnpStretch:
     sharing: np.ndarray  # (steps, CHANNELS) from `shared_runs`; no steps where haplotypes are not known
 
     @classmethod
-    def of(cls, snps: Snps) -> "SnpStretch":
+    def of(cls, snps: Snps) -> SnpStretch:
         rows = np.array([np.diff(snps.position, append=snps.position[-1:]), snps.frequency], np.float32)
         return cls(rows, np.empty((0, CHANNELS), np.uint8) if snps.sharing is None else snps.sharing)
 
     @classmethod
-    def join(cls, parts: Sequence["SnpStretch"]) -> "SnpStretch":
+    def join(cls, parts: Sequence[SnpStretch]) -> SnpStretch:
         """Where there is sharing, all parts but the last must be whole steps."""
         rows = np.concatenate([part.rows for part in parts], axis=1)
         return cls(rows, np.concatenate([part.sharing for part in parts]))
@@ -39,12 +39,12 @@ class SnpStretch:
     def __len__(self) -> int:
         return self.rows.shape[1]
 
-    def __getitem__(self, snps: slice) -> "SnpStretch":
+    def __getitem__(self, snps: slice) -> SnpStretch:
         """Where there is sharing, `snps` must start at a step."""
         start, stop, _ = snps.indices(len(self))
         return SnpStretch(self.rows[:, snps], self.sharing[start // STEP_SNPS : -(-stop // STEP_SNPS)])
 
-    def mirrored(self) -> "SnpStretch":
+    def mirrored(self) -> SnpStretch:
         distance, frequency = self.rows[:, ::-1]
         return SnpStretch(np.array([np.roll(distance, -1), frequency]), self.sharing[::-1])
 

@@ -44,7 +44,7 @@ class Model:
         self._session = open_session(content, device)
 
     @classmethod
-    def open(cls, path: str | Path, device: str = "auto") -> "Model":
+    def open(cls, path: str | Path, device: str = "auto") -> Model:
         """Open an ONNX file, the model.onnx in a stage's folder, or by the word SHIPPED the package's own."""
         device, path = scanning_device(device), Path(path)
         path = SHIPPED_FILE if str(path) == SHIPPED and not path.is_file() else path

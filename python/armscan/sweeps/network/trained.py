@@ -46,7 +46,7 @@ class Trained:
         np.savez(path, about=json.dumps(self.description()), allow_pickle=False, **self.weights)
 
     @classmethod
-    def load(cls, path: Path) -> "Trained":
+    def load(cls, path: Path) -> Trained:
         try:
             with np.load(path) as file:
                 weights = dict(file)

@@ -53,7 +53,7 @@ class Examples:
         classes: Sequence[str] = CLASSES,
         folded: bool = False,
         cohort: int = 0,
-    ) -> "Examples":
+    ) -> Examples:
         """From (region, label, background). A region without a footprint is labelled at its site only."""
         stretches, rows = [], []
         for region, label, background in regions:
@@ -69,7 +69,7 @@ class Examples:
         return cls(SnpStretch.join(stretches), offsets, **by_region, classes=tuple(classes), folded=folded)
 
     @classmethod
-    def join(cls, parts: Sequence["Examples"]) -> "Examples":
+    def join(cls, parts: Sequence[Examples]) -> Examples:
         """Only a network that reads haplotypes is told of folding, and so can learn from both kinds."""
         if (
             len({(part.classes, part.has_haplotypes or part.folded, part.has_haplotypes) for part in parts})
@@ -91,14 +91,14 @@ class Examples:
         """The spacing and the values of a region's GenomeBackground."""
         return float(self.spacing[index]), self.backgrounds[index]
 
-    def take(self, indices: np.ndarray) -> "Examples":
+    def take(self, indices: np.ndarray) -> Examples:
         snps = SnpStretch.join([self.region(index) for index in indices])
         offsets = np.append(0, np.cumsum(np.diff(self.offsets)[indices]))
         return replace(
             self, snps=snps, offsets=offsets, **{name: getattr(self, name)[indices] for name in _BY_REGION}
         )
 
-    def at_least(self, snps: int) -> "Examples":
+    def at_least(self, snps: int) -> Examples:
         """The regions with so many SNPs or more. Every class must keep some."""
         long = np.diff(self.offsets) >= snps
         for label, name in enumerate(self.classes):
@@ -112,7 +112,7 @@ class Examples:
         np.savez(path, about=about, rows=self.snps.rows, sharing=self.snps.sharing, **arrays)
 
     @classmethod
-    def load(cls, path: Path) -> "Examples":
+    def load(cls, path: Path) -> Examples:
         try:
             with np.load(path) as file:
                 arrays = dict(file)

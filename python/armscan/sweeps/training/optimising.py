@@ -40,7 +40,7 @@ class Recipe:
     unsettled: float = 0.0
 
     @staticmethod
-    def named(name: str, architecture: Architecture, epochs: int | None = None) -> "Recipe":
+    def named(name: str, architecture: Architecture, epochs: int | None = None) -> Recipe:
         fast = Recipe(8, 6e-3, steps=1600) if architecture.wide else Recipe(64, 6e-3, steps=800)
         recipes = {"fast": fast, "paper": Recipe(8, 5e-4, epochs=100, annealed=False)}
         recipes["augmented"] = replace(fast, epochs=100, augmented=True, unsettled=0.8)
