@@ -48,7 +48,7 @@ def _split(alt: np.ndarray, called: np.ndarray) -> np.ndarray | None:
     if samples < 2 * FEWEST_SAMPLES or len(alt) < _PARTS:
         return None
     centred = alt - called * (alt.sum(1) / np.maximum(called.sum(1), 1))[:, None]
-    component: np.ndarray = np.random.default_rng(0).standard_normal(samples, np.float32)
+    component = np.random.default_rng(0).standard_normal((samples,), np.float32)
     for _ in range(_ITERATIONS):
         component = component @ centred.T @ centred
         component /= np.linalg.norm(component) or 1
