@@ -89,6 +89,7 @@ $(VENV)/bin/python:
 $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/python
 	test -x "$(UV)" || $(VENV)/bin/python -m pip install --quiet uv
 	"$(UV)" pip install --quiet --python $(VENV)/bin/python --constraint constraints.txt --editable '.[cpu]'
+	$(VENV)/bin/python -m compileall -q python
 	touch $@
 
 # PyTorch and the tools of development, which a run with the shipped network does not need.

@@ -21,7 +21,11 @@ workflow {
     checkFolders(workflow.workDir, projectDir)
     // Without a shared file system each task copies its inputs, so more tasks would only mean more copies.
     def copies = workflow.workDir.scheme != 'file' && !workflow.fusion?.enabled
-    def split = given.split == 'auto' ? !copies : given.split == 'yes'
+    def cutsFiles = given.split == 'auto' ? !copies : given.split == 'yes'
+    // One threaded task fills a small machine, and saves starting many. It also avoids a race in the local
+    // executor, which can lose count of a core when tasks overlap, and then never start one that needs them all.
+    def local = (workflow.session.config.process?.executor ?: 'local') == 'local'
+    def split = cutsFiles && !(given.split == 'auto' && local && Runtime.runtime.availableProcessors() <= 4)
     def vcfs = given.demo || given.search ? [] : variantFiles(given.input)
     def side = sideFiles(runOptions(schema), given)
     def settings = stageSettings(schema, given, side)
@@ -51,7 +55,7 @@ workflow {
         finished = ARCHITECTURES(source[0], source[1], given.searchParts, training, code)
     }
     else {
-        finished = CALLS(given, split, vcfs, settings, model, recordedOptions(schema, given, side, vcfs), code)
+        finished = CALLS(given, cutsFiles, split, vcfs, settings, model, recordedOptions(schema, given, side, vcfs), code)
     }
 
     finished.subscribe { results, summary ->
@@ -67,6 +71,7 @@ workflow {
 workflow CALLS {
     take:
     given
+    cutsFiles
     split
     vcfs
     settings
@@ -76,7 +81,7 @@ workflow CALLS {
 
     main:
     inputs = given.demo ? DEMO(code) : channel.value(vcfs)
-    store = GENOTYPES(inputs, settings, given.ingestChunk, split, code)
+    store = GENOTYPES(inputs, settings, given.ingestChunk, cutsFiles, code)
     inversions = INVERSIONS(store, settings.inversions, split, code)
     fit = channel.value([])
     scans = channel.value([])

@@ -11,7 +11,7 @@ def test_shards_batches_and_populations_are_tasks_of_their_own(engine, tmp_path)
     (tmp_path / "calls.vcf.gz").write_bytes(bytes(2500))
     (tmp_path / "rates.map").touch()
     arguments = ["--ingest-chunk", "0.001", "--genetic-map", "rates.map", "--threads", "1", "--train"]
-    nextflow.run("-stub", "--input", "calls.vcf.gz", "--outdir", "elsewhere", *arguments)
+    nextflow.run("-stub", "--input", "calls.vcf.gz", "--outdir", "elsewhere", "--split", "yes", *arguments)
     once = Counter(["CHECK", "MERGE", "GATHER_CANDIDATES", "FIT", "TRAIN", "EXPORT", "REPORT"])
     several = Counter(INGEST_PART=3, FIND_CANDIDATES=2, SIMULATE=2, CALIBRATE=2, SCAN=3)
     assert Counter(task["process"] for task in nextflow.tasks()) == once + several
@@ -62,6 +62,15 @@ def test_without_a_shared_file_system_the_copies_do_not_grow_with_the_input(next
     once = Counter(["CHECK", "MERGE", "GATHER_CANDIDATES", "FIT", "SCAN", "REPORT"])
     assert Counter(task["process"] for task in nextflow.tasks()) == once + Counter(INGEST_PART=2, CALIBRATE=2)
     assert "p2.scan" in nextflow.task_file("REPORT", ".command.run")
+
+
+@pytest.mark.parametrize(("cores", "searches", "scans"), [(4, 0, 1), (5, 2, 3)])
+def test_a_machine_that_one_task_fills_gets_no_tasks_for_batches(nextflow, cores, searches, scans):
+    (nextflow.folder / "calls.vcf.gz").touch()
+    nextflow.variables = {"JAVA_TOOL_OPTIONS": f"-XX:ActiveProcessorCount={cores}"}
+    nextflow.run("-stub", "--input", "calls.vcf.gz")
+    tasks = Counter(task["process"] for task in nextflow.tasks())
+    assert (tasks["FIND_CANDIDATES"], tasks["SCAN"]) == (searches, scans)
 
 
 @pytest.mark.parametrize("engine", ["24.10", "strict"])

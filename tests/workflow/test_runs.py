@@ -12,6 +12,7 @@ from armscan.core.tables import read_json, read_table
 
 def test_the_tables_are_those_of_armscan_run_and_a_new_fdr_only_reports_again(nextflow, demo, demo_run):
     arguments = ["--input", demo / "cohort.vcf.gz", "--samples", demo / "samples.tsv", "--ingest-chunk", 0.4]
+    arguments += ["--split", "yes"]
     shown = nextflow.run(*arguments, "--genes", demo / "genes.gff3")
     assert "INGEST_PART" in nextflow.rerun()
     assert tables(nextflow.results) == tables(demo_run / "results")
