@@ -5,7 +5,6 @@ import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from typing import Literal, get_args, get_origin
 
 import pytest
 import typer
@@ -48,9 +47,7 @@ def test_the_command_and_the_function_have_the_schemas_parameters_defaults_and_c
     assert function.keys() == {option.name for option in command.params}
     for name, option in options.items():
         assert str(option.default or None) == str(shared[name].get("default") or None), name
-        kind = option.type_descriptor.annotation
-        choices = get_args(kind) if get_origin(kind) is Literal else ()
-        assert list(choices) == shared[name].get("enum", []), name
+        assert list(option.type_descriptor.choices or ()) == shared[name].get("enum", []), name
         assert name == "--outdir" or function[option.name].default == option.default, name
 
 
