@@ -22,10 +22,9 @@ workflow {
     // Without a shared file system each task copies its inputs, so more tasks would only mean more copies.
     def copies = workflow.workDir.scheme != 'file' && !workflow.fusion?.enabled
     def cutsFiles = given.split == 'auto' ? !copies : given.split == 'yes'
-    // One threaded task fills a small machine, and saves starting many. It also avoids a race in the local
-    // executor, which can lose count of a core when tasks overlap, and then never start one that needs them all.
+    // Where tasks run one at a time, as conf/resources.config describes, more of them would only add start-ups.
     def local = (workflow.session.config.process?.executor ?: 'local') == 'local'
-    def split = cutsFiles && !(given.split == 'auto' && local && Runtime.runtime.availableProcessors() <= 4)
+    def split = cutsFiles && !(given.split == 'auto' && local && (given.threads || Runtime.runtime.availableProcessors() <= 4))
     def vcfs = given.demo || given.search ? [] : variantFiles(given.input)
     def side = sideFiles(runOptions(schema), given)
     def settings = stageSettings(schema, given, side)

@@ -73,6 +73,18 @@ def test_a_machine_that_one_task_fills_gets_no_tasks_for_batches(nextflow, cores
     assert (tasks["FIND_CANDIDATES"], tasks["SCAN"]) == (searches, scans)
 
 
+@pytest.mark.parametrize(
+    ("cores", "options", "requests"), [(3, [], {"3"}), (8, ["--threads", 6], {"6"}), (8, [], {"1", "4"})]
+)
+def test_tasks_never_overlap_where_one_needs_every_core(nextflow, cores, options, requests):
+    """If they did, the local executor could lose count of a core, and the run would hang."""
+    (nextflow.folder / "calls.vcf.gz").write_bytes(bytes(2500))
+    nextflow.variables = {"JAVA_TOOL_OPTIONS": f"-XX:ActiveProcessorCount={cores}"}
+    arguments = "--input", "calls.vcf.gz", "--ingest-chunk", "0.001", "--split", "yes", "--train"
+    nextflow.run("-stub", *arguments, *options)
+    assert {task["cpus"] for task in nextflow.tasks()} == requests
+
+
 @pytest.mark.parametrize("engine", ["24.10", "strict"])
 def test_a_sites_own_parameters_are_left_alone(engine, tmp_path):
     nextflow = Nextflow(tmp_path, engine)
@@ -147,4 +159,5 @@ def test_a_search_is_shared_among_tasks(engine, tmp_path):
     nextflow.run("-stub", "--search", "D4", "--search-parts", 3)
     counts = Counter(task["process"] for task in nextflow.tasks())
     assert counts == Counter(CHECK=1, SIMULATE_SCENARIO=1, SEARCH=3, RANK=1)
+    assert {task["cpus"] for task in nextflow.tasks() if task["process"] == "SEARCH"} == {"1"}
     assert (nextflow.results / "search" / "search.tsv").exists()
