@@ -34,12 +34,12 @@ lint: $(VENV)/.complete ## Run ruff and mypy
 test: lint .tools/nextflow-$(ENGINE)/nextflow .tools/nextflow-$(OLDEST_ENGINE)/nextflow ## Lint, and run the tests
 	scripts/install-programs chromium bgzip:tabix bcftools
 	-$(call from_conda,slim)
-	$(VENV)/bin/pytest $(PYTEST_ARGS)
+	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(PYTEST_ARGS)
 
 test-deploy: $(VENV)/.complete .tools/nextflow-$(ENGINE)/nextflow ## Test against Docker, Apptainer and Slurm (as root)
 	scripts/install-programs dockerd:docker.io debootstrap slurmctld slurmd sbatch:slurm-client munged:munge
 	$(call from_conda,apptainer)
-	$(VENV)/bin/pytest -m deploy tests/deploy $(PYTEST_ARGS)
+	$(VENV)/bin/pytest --timeout 3600 -m deploy tests/deploy $(PYTEST_ARGS)
 
 docker-image:
 	docker build --file containers/Dockerfile --build-arg FLAVOUR=$(FLAVOUR) --tag armscan:$(FLAVOUR) $(BUILD_ARGS) .
