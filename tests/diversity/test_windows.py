@@ -137,3 +137,25 @@ def test_the_bits_of_each_sample_are_its_calls(tmp_path, use_phase):
             called = (pair >= 0).all(1) & (phased[row] | (pair[:, 0] == pair[:, 1]) | (not use_phase))
             assert np.array_equal(got[CALLED], called)
             assert np.array_equal(got[[FIRST, SECOND]].T[called], pair[called])
+
+
+@pytest.mark.parametrize("separator", "/|")
+def test_scaffolds_that_are_read_together_get_the_windows_of_each_alone(tmp_path, monkeypatch, separator):
+    rng = np.random.default_rng(1)
+    snps = np.r_[rng.integers(5, 90, 30), 700, rng.integers(5, 90, 10)]
+    chroms = np.repeat([f"scaffold{number}" for number in range(len(snps))], snps)
+    position = np.concatenate([np.cumsum(rng.integers(1, 50, count)) for count in snps])
+    alleles = random_alleles(rng, len(position), 12, missing=0.05)
+    text = np.array(calls_text(alleles, separator))
+    # One scaffold is haploid in some samples, as an X is.
+    text[chroms == "scaffold3", :4] = alleles[chroms == "scaffold3", :4, 0].clip(0).astype(str)
+    (tmp_path / "mask.bed").write_text("scaffold1\t100\t300\nscaffold20\t0\t150\n")
+    vcf = write_fields(tmp_path / "c.vcf", {"GT": text.tolist()}, position, chroms)
+    store = ingest(vcf, tmp_path / "store", mask=tmp_path / "mask.bed")
+    assert store.joined(store.arms[4:9]) and not store.joined(store.arms[:5])
+    found = []
+    for joined_snps in (1, 400):
+        monkeypatch.setattr("armscan.diversity.windows._JOINED_SNPS", joined_snps)
+        windows = window_statistics(store, store.populations, False, 1)
+        found.append(np.vstack([windows.arm, windows.start, windows.end, windows.values["all"]]))
+    np.testing.assert_allclose(*found)

@@ -1,9 +1,10 @@
 """Diversity, Tajima's D, H12 and Fst for each population, in windows of equal length."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from armscan.core.sharing import CALLED, FIRST, SECOND
 from armscan.core.simd import LANES
 from armscan.core.spacing import evenly
 from armscan.diversity.homozygosity import h12_by_window
-from armscan.store.arms import Arm
+from armscan.store.arms import MIN_ARM_SNPS, Arm
 from armscan.store.counts import Counts, hudson_fst
 from armscan.store.reading import Store
 
@@ -27,6 +28,8 @@ _PHASED_SHARE = 0.99
 # Tajima's D of fewer SNPs says nothing.
 _FEWEST_FOR_D = 3
 _CHUNK_CALLS = 1 << 23
+# Arms with fewer SNPs are read together, about this many at a time.
+_JOINED_SNPS = 20_000
 
 
 @dataclass(frozen=True)
@@ -55,16 +58,17 @@ def window_statistics(
     """With `uncertain` genotypes, Tajima's D and H12 are NaN: they rest on each single call."""
     length, phased = window_length(store), _is_phased(store)
 
-    def of_chunk(chunk: tuple[Arm, np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        arm, number, rows = chunk
-        start, end = np.maximum(number * length + 1, arm.start), np.minimum((number + 1) * length, arm.end)
-        bases = end - start + 1 - store.excluded_within(arm.chrom, start, end)
-        values = _of_counts(store, arm, rows, bases, list(populations.values()))
+    long_enough = np.array([arm.snps >= MIN_ARM_SNPS for arm in store.arms])
+
+    def of_chunk(chunk: _Chunk) -> tuple[np.ndarray, np.ndarray]:
+        arm, rows, places = chunk
+        values = _of_counts(store, arm, rows, _callable_bases(store, places), list(populations.values()))
         if uncertain:
             values[:, 2] = np.nan
         else:
             values[:, 3] = _h12(store, arm, rows, list(populations.values()), phased)
-        return np.array([np.full(len(start), arm.index), start, end]), values
+        kept = long_enough[places[0]]
+        return places[:, kept], values[..., kept]
 
     places, values = zip(*ordered_map(of_chunk, _chunks(store, length), threads), strict=True)
     by_population = dict(zip(populations, np.concatenate(values, axis=2), strict=True))
@@ -85,14 +89,52 @@ def _is_phased(store: Store) -> bool:
     return bool(called[1] >= _PHASED_SHARE * called[0])
 
 
-def _chunks(store: Store, length: int) -> Iterator[tuple[Arm, np.ndarray, np.ndarray]]:
-    """Some neighbouring windows of an arm: their numbers, and the rows at their edges."""
-    for arm in (arm for batch in store.batches for arm in batch):
-        number = (store.sites(arm).position - 1) // length
-        rows = np.flatnonzero(np.diff(number, prepend=-1, append=-1))
-        chunk = rows[:-1] // max(_CHUNK_CALLS // len(store.samples), 1)
-        for first, stop in pairwise(np.flatnonzero(np.diff(chunk, prepend=-1, append=-1)).tolist()):
-            yield arm, number[rows[first:stop]], rows[first : stop + 1]
+class _Chunk(NamedTuple):
+    """Neighbouring windows, of one arm or of several small ones."""
+
+    source: Arm  # from which their calls are read
+    rows: np.ndarray  # (windows + 1,) of `source`, at their edges
+    places: np.ndarray  # (3, windows): the index of each one's arm, its start and its end
+
+
+def _chunks(store: Store, length: int) -> Iterator[_Chunk]:
+    most_snps = max(_CHUNK_CALLS // len(store.samples), 1)
+    for source, arms in _sources(store, most_snps):
+        bounds = np.array([(arm.index, arm.start, arm.end) for arm in arms])
+        edges = np.cumsum([0, *(arm.snps for arm in arms)])
+        number = (store.sites(source).position - 1) // length
+        rows = np.union1d(np.flatnonzero(np.diff(number)) + 1, edges)
+        number = number[rows[:-1]]
+        index, start, end = bounds[np.searchsorted(edges, rows[:-1], "right") - 1].T
+        places = np.array(
+            [index, np.maximum(number * length + 1, start), np.minimum((number + 1) * length, end)]
+        )
+        cuts = np.flatnonzero(np.diff(rows[:-1] // most_snps, prepend=-1, append=-1))
+        for first, stop in pairwise(cuts.tolist()):
+            yield _Chunk(source, rows[first : stop + 1], places[:, first:stop])
+
+
+def _sources(store: Store, most_snps: int) -> Iterator[tuple[Arm, Sequence[Arm]]]:
+    """An arm to read, and the arms that it holds. Reading each of many scaffolds alone would be slow."""
+    together = min(most_snps, _JOINED_SNPS)
+    for _, group in groupby(
+        store.arms,
+        lambda arm: store.first_site[arm.index] // together if arm.snps < together else -1 - arm.index,
+    ):
+        arms = list(group)
+        if len(arms) > 1 and (whole := store.joined(arms)):
+            yield whole, arms
+        else:
+            yield from ((arm, [arm]) for arm in arms if arm.snps >= MIN_ARM_SNPS)
+
+
+def _callable_bases(store: Store, places: np.ndarray) -> np.ndarray:
+    index, start, end = places
+    bases = end - start + 1
+    for arm in np.unique(index).tolist() if store.has_exclusions else ():
+        own = index == arm
+        bases[own] -= store.excluded_within(store.arms[arm].chrom, start[own], end[own])
+    return bases
 
 
 def _of_counts(

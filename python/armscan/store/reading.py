@@ -8,7 +8,7 @@ ingest.json    what was kept and left out, and each sample's statistics, for the
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -237,13 +237,22 @@ class Store:
 
     def ploidy(self, arm: Arm, first: int = 0, stop: int | None = None) -> np.ndarray:
         """(samples,) uint8: each sample's commonest number of alleles called on the arm, or 0 for none."""
-        tally = np.zeros((MAX_PLOIDY + 1, len(self.samples)), np.int64)
-        for low, high in self._steps(arm, first, stop):
-            packing.tally_ploidy(*self._words(self._sites(arm, low, high)), tally)
+        tally = self._ploidy_tally(arm, first, stop)
         commonest = MAX_PLOIDY - tally[:0:-1].argmax(axis=0)
         single = self._single_allele(arm)
         commonest[single] = np.minimum(commonest[single], 1)
         return np.where(tally[1:].any(0), commonest, 0).astype(np.uint8)
+
+    def joined(self, arms: Sequence[Arm]) -> Arm | None:
+        """Consecutive `arms` as one, whose rows are theirs in turn, so that they can be read together.
+
+        That is None if some sample's ploidy varies among them.
+        """
+        whole = replace(arms[0], snps=sum(arm.snps for arm in arms))
+        haploid = {tuple(self.traits.haploid.get(arm.chrom, ())) for arm in arms}
+        if len(haploid) > 1 or (np.count_nonzero(self._ploidy_tally(whole)[1:], axis=0) > 1).any():
+            return None
+        return whole
 
     def excluded(self, chrom: str) -> np.ndarray:
         """(stretches, 2) int64: what is masked or not callable, merged and sorted, 1-based and inclusive."""
@@ -286,6 +295,13 @@ class Store:
     def _excluded(self) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
         starts, ends = np.load(self.path / "excluded.npy").T.copy()
         return {name: rank for rank, name in enumerate(self.contig_lengths)}, starts, ends
+
+    def _ploidy_tally(self, arm: Arm, first: int = 0, stop: int | None = None) -> np.ndarray:
+        """(MAX_PLOIDY + 1, samples): how many calls have each number of alleles."""
+        tally = np.zeros((MAX_PLOIDY + 1, len(self.samples)), np.int64)
+        for low, high in self._steps(arm, first, stop):
+            packing.tally_ploidy(*self._words(self._sites(arm, low, high)), tally)
+        return tally
 
     def _steps(self, arm: Arm, first: int, stop: int | None) -> Iterator[tuple[int, int]]:
         first, stop, _ = slice(first, stop).indices(arm.snps)
