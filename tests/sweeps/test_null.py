@@ -29,7 +29,7 @@ def test_a_genome_unlike_its_simulations_does_not_flood(null, shift, scale):
 
 @pytest.mark.parametrize("shift", [-2, 2])
 def test_the_null_follows_a_genome_up_and_down(null, shift):
-    genome = shift + stats.gumbel_r.ppf((np.arange(5000) + 0.5) / 5000)
+    genome = shift + stats.gumbel_r.ppf((np.random.default_rng(2).permutation(5000) + 0.5) / 5000)
     held = null.held_against(genome)
     assert held.median == pytest.approx(np.median(genome), abs=0.15) and held.scale == 1
 
@@ -45,6 +45,24 @@ def test_only_a_likelihood_ratio_that_suits_its_cohort_gets_a_steeper_tail():
 def test_one_sweep_does_not_move_the_null_of_a_short_input(null):
     genome = np.array([9.0] * 9 + [0.0] * 4)
     assert null.held_against(genome).score(1e-4) == pytest.approx(null.score(1e-4))
+
+
+@pytest.mark.parametrize("swept", [20, 40, 55])
+def test_an_input_that_was_cut_out_around_a_wide_sweep_keeps_its_null(null, swept):
+    genome = np.random.default_rng(2).gumbel(size=80)
+    genome[10 : 10 + swept] += 6 + 6 * np.hanning(swept)
+    assert null.held_against(genome).score(1e-4) == pytest.approx(null.score(1e-4), abs=0.7)
+
+
+def test_many_high_contigs_are_not_excused_as_one_sweep(null):
+    contigs = np.random.default_rng(2).gumbel(size=(20, 30))
+    contigs[:9] += 8
+    assert (q_values(null.held_against(*contigs).p_value(contigs.ravel()), 600) <= 0.05).sum() <= 1
+
+
+@pytest.mark.parametrize("windows", [1, 2, 30])
+def test_windows_that_all_score_alike_have_no_hill(null, windows):
+    assert np.isfinite(null.held_against(np.full(windows, 3.0)).score(0.01))
 
 
 def test_sweeps_in_a_tenth_of_the_windows_move_the_null_little(null):

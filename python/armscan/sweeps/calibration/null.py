@@ -21,7 +21,7 @@ _QUANTILES = 100
 STEEP_FROM = 4.0
 # Neighbouring windows are linked, so it takes about this many to make one independent observation.
 _LINKED_WINDOWS = 2
-# One strong sweep raises the scores of this many windows, which may be most of a short input.
+# One strong sweep raises the scores of this many windows or more, which may be most of a short input.
 WIDEST_SWEEP_WINDOWS = 12
 # Sweeps alone can widen a genome's scores by this factor, so only more than that widens its null.
 SWEPT_SPREAD = 1.4
@@ -97,25 +97,39 @@ class Null:
         """The null of a window that holds a peak's summit. One peak is one discovery, however wide it is."""
         return replace(self, shift=self.shift + self.scale * float(np.log(self.clustering)), clustering=1.0)
 
-    def held_against(self, maxima: np.ndarray) -> Null:
-        """This simulated null, moved as far as a genome's own windows refute it.
+    def held_against(self, *segments: np.ndarray) -> Null:
+        """This simulated null, moved as far as the windows of a genome's `segments` refute it.
 
         It follows their median, up or down, and is widened if they spread more than sweeps would make them.
-        Each change is less its standard error, so a short input changes little.
+        Each change is less its standard error, so a short input changes little. The highest hill never
+        raises the null, since the input may have been cut out around a sweep.
         """
-        found, error = _gumbel(self.p_value(maxima)), np.sqrt(2 * _LINKED_WINDOWS / len(maxima))
-        # The median of the windows that are left if one wide sweep fills the highest.
-        unswept = 0.5 * max(1 - WIDEST_SWEEP_WINDOWS / len(maxima), 0)
-        levels = np.array([0.25, 0.5, 0.75, 0.95])
-        (low, middle, high, top), expected = np.quantile(found, levels), _gumbel(1 - levels)
+        levels, maxima = np.array([0.25, 0.5, 0.75, 0.95]), np.concatenate(segments)
+        found, expected = _gumbel(self.p_value(maxima)), _gumbel(1 - levels)
+        lowered = min(np.median(found) - expected[1] + _error(found), 0)
+        found = np.delete(found, _highest_hill(maxima, np.cumsum([0, *map(len, segments)])))
+        (low, middle, high, top), error = np.quantile(found, levels), _error(found)
+        # The median of the windows that are left if the rest of a wide sweep fills the highest.
+        unswept = 0.5 * min(max(len(maxima) - WIDEST_SWEEP_WINDOWS, 0) / len(found), 1)
         raised = max(np.quantile(found, unswept) - expected[1] - error, 0) if unswept else 0
-        lowered = min(middle - expected[1] + error, 0)
         # Wide quartiles predict many high scores, so they count only if the genome has those too.
         wider = min((high - low) / (expected[2] - expected[0]), (top - middle) / (expected[3] - expected[1]))
         scale = max(wider / (1 + 2 * error) / SWEPT_SPREAD, 1.0)
         # Where the null is too narrow at all, the tolerance for sweeps must not leave it so.
         scale = min(scale**3, max(wider, 1.0))
         return replace(self, shift=float(raised + lowered + (1 - scale) * expected[1]), scale=float(scale))
+
+
+def _error(found: np.ndarray) -> float:
+    """The standard error of the median of these windows, on the Gumbel scale."""
+    return float(np.sqrt(2 * _LINKED_WINDOWS / len(found)))
+
+
+def _highest_hill(maxima: np.ndarray, edges: np.ndarray) -> slice:
+    """The windows around the highest that stay above the lower quartile, and between two `edges`."""
+    low, summit = np.flatnonzero(maxima <= np.quantile(maxima, 0.25)), maxima.argmax()
+    start = np.r_[edges[edges <= summit], low[low <= summit] + 1].max()
+    return slice(start, np.r_[edges[edges > summit], low[low >= summit]].min())
 
 
 def q_values(p_values: np.ndarray, tests: int) -> np.ndarray:

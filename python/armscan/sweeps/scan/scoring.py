@@ -134,11 +134,11 @@ def judge_group(
     fitted: FittedGroup, segments: list[ScoredSegment], nulls: dict[str, Null], genetic_map: GeneticMap
 ) -> ScannedGroup:
     """Give each peak its p-value, under nulls that are adjusted to the group's typical scores."""
-    maxima = window_maxima(scored.score for scored in segments)
+    maxima = [window_maxima([scored.score]) for scored in segments]
     rates = [genetic_map.local_rates(s.chrom, s.position) if genetic_map.chroms else None for s in segments]
     mapped = np.concatenate([rate[~np.isnan(rate)] for rate in rates if rate is not None] or [np.zeros(0)])
     typical = float(np.median(mapped)) if len(mapped) else np.nan
-    adjusted = nulls[UNMAPPED].held_against(maxima)
+    adjusted = nulls[UNMAPPED].held_against(*maxima)
     # The adjustment applies under the null of every recombination rate.
     nulls = {
         name: replace(null, shift=adjusted.shift, scale=adjusted.scale).of_peaks()
@@ -157,7 +157,7 @@ def judge_group(
             candidates.append(
                 ScoredPeak(scored, peak, max(float(nulls[n].p_value(peak.score)) for n in names))
             )
-    return ScannedGroup(fitted, segments, candidates, nulls[UNMAPPED], maxima)
+    return ScannedGroup(fitted, segments, candidates, nulls[UNMAPPED], np.concatenate(maxima))
 
 
 def _reaches_a_long_gap(scored: ScoredSegment, peak: Peak) -> bool:
