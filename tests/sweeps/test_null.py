@@ -39,7 +39,13 @@ def test_only_a_likelihood_ratio_that_suits_its_cohort_gets_a_steeper_tail():
     plain, steep = Null.fit(maxima), Null.fit(maxima, adapts=True)
     assert steep.p_value(3.9) == pytest.approx(plain.p_value(3.9), rel=0.02)
     assert steep.p_value(6.0) / steep.p_value(7.0) == pytest.approx(np.e, rel=0.01)
-    assert Null.fit(maxima + 5, adapts=True) == Null.fit(maxima + 5)
+    assert Null.fit(maxima + 5, adapts=True).tail == pytest.approx(0.9 * plain.tail, rel=0.01)
+
+
+def test_a_likelihood_ratios_tail_varies_less_between_seeds():
+    draws = [np.random.default_rng(seed).gumbel(2, size=3000) for seed in range(20)]
+    plain, shrunk = ([Null.fit(maxima, adapts).tail for maxima in draws] for adapts in (False, True))
+    assert np.std(shrunk) < np.std(plain) / 2
 
 
 def test_one_sweep_does_not_move_the_null_of_a_short_input(null):
@@ -91,6 +97,14 @@ def test_a_rough_sweep_is_one_region_around_its_middle():
     (peak,) = find_peaks(score, -2, 1)
     assert abs(peak.centre - 1500) < 15
     assert peak.rise[0] < 1100 < peak.region[0] < 1400 and 1600 < peak.region[1] < 1900 < peak.rise[1]
+
+
+def test_the_peak_is_the_middle_in_bases():
+    score, bases = hill(1500, 10, 300) - 2, np.where(np.arange(3000) < 1500, 100, 300)
+    weights = (np.maximum(score + 2 - 6.5, 0) ** 2).repeat(bases // 100)
+    middle = np.arange(3000).repeat(bases // 100)[np.argmax(weights.cumsum() >= weights.sum() / 2)]
+    (peak,) = find_peaks(score, -2, 1, bases=bases)
+    assert peak.centre == middle > 1520
 
 
 def test_a_bump_on_a_strong_sweeps_flank_is_part_of_it_and_a_distant_one_is_not():

@@ -90,6 +90,8 @@ def restored(kind: Any, value: Any) -> Any:
             **{name: restored(hint, value[name]) for name, hint in get_type_hints(kind).items()}
         )
     container, inner = get_origin(kind), get_args(kind)
+    if type(None) in inner and container not in (tuple, list, dict):
+        return None if value is None else restored(inner[0], value)
     if container in (tuple, list):
         return container(restored(inner[0], item) for item in value)
     return {key: restored(inner[1], item) for key, item in value.items()} if container is dict else value

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from armscan.core.sharing import shared_runs
-from armscan.core.snps import Sampling, Snps, varies
+from armscan.core.snps import Sampling, Snps, thinned_rows, varies
 from armscan.simulation.damage import Damage
 from armscan.store.counts import Counts, inbreeding
 from armscan.store.reading import Store
@@ -44,17 +44,30 @@ class Counted:
         return self.snps(sampling, self.seen_rows(sampling, fewest_called))
 
     def with_sharing(
-        self, store: Store, sampling: Sampling, rows: np.ndarray, subsample: Sequence[int]
+        self,
+        store: Store,
+        sampling: Sampling,
+        rows: np.ndarray,
+        subsample: Sequence[int],
+        thinned: bool = False,
     ) -> Snps:
-        """The SNPs of `rows`, with the sharing among the samples `subsample`."""
-        alleles = store.alleles(
-            store.arms[self.segment.arm],
-            self.segment.first + rows,
-            subsample,
-            sampling.subsample.ploidy,
-            sampling.subsample.phased,
+        """The SNPs of `rows`, with the sharing of the samples `subsample`, and if asked the thinned one."""
+
+        def sharing(of_rows: np.ndarray) -> np.ndarray:
+            alleles = store.alleles(
+                store.arms[self.segment.arm],
+                self.segment.first + of_rows,
+                subsample,
+                sampling.subsample.ploidy,
+                sampling.subsample.phased,
+            )
+            return shared_runs(alleles, sampling.subsample)
+
+        return replace(
+            self.snps(sampling, rows),
+            sharing=sharing(rows),
+            thinned_sharing=sharing(rows[thinned_rows(len(rows))]) if thinned else None,
         )
-        return replace(self.snps(sampling, rows), sharing=shared_runs(alleles, sampling.subsample))
 
 
 @dataclass(frozen=True)
@@ -93,13 +106,14 @@ def count_sample(
     store: Store, segments: Sequence[Segment], samples: Sequence[int], sites: int
 ) -> list[Counted]:
     """Evenly spread stretches of `segments` that hold about so many `sites` together."""
-    length = max(2048, sites // 32)
+    every = max(1, round(sum(map(len, segments)) / sites))
+    # Segments are cut only to leave some out, since no shared run can be seen to cross a cut.
+    length = max(2048, sites // 32) if every > 1 else max(map(len, segments))
     stretches = [
         replace(segment, first=first, stop=min(first + length, segment.stop))
         for segment in segments
         for first in range(segment.first, segment.stop, length)
     ]
-    every = max(1, round(sum(map(len, segments)) / sites))
     return [count_segment(store, stretch, samples) for stretch in stretches[::every]]
 
 

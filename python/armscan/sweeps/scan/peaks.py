@@ -29,8 +29,14 @@ class Peak:
     score: float
 
 
-def find_peaks(score: np.ndarray, baseline: float, floor: float, apart: int = APART_POINTS) -> list[Peak]:
-    """One peak for each hill that passes `floor`, in order along the track."""
+def find_peaks(
+    score: np.ndarray,
+    baseline: float,
+    floor: float,
+    apart: int = APART_POINTS,
+    bases: np.ndarray | None = None,
+) -> list[Peak]:
+    """One peak for each hill that passes `floor`, in order along the track. Each point spans some `bases`."""
     if score.max(initial=floor) <= floor:
         return []
     height = score - baseline
@@ -43,6 +49,8 @@ def find_peaks(score: np.ndarray, baseline: float, floor: float, apart: int = AP
         inside, level = points[weight > 0], points[hill <= 0]
         rise = level[level < inside[0]].max(initial=start), level[level > inside[-1]].min(initial=stop - 1)
         # The top of a strong sweep is flat, so its middle locates it better than its highest point.
+        # That is its middle in bases, since the core of a sweep has few SNPs.
+        weight = weight if bases is None else weight * bases[start:stop]
         centre = start + int(np.searchsorted(np.cumsum(weight), weight.sum() / 2))
         peaks.append(Peak(rise, (inside[0], inside[-1]), centre, float(score[summit])))
     return peaks

@@ -18,8 +18,8 @@ from armscan.sweeps.fit.groups import SHORTEST_SEGMENT, Segment
 from armscan.sweeps.fit.observed import count_segment
 from armscan.sweeps.fit.populations import FittedGroup
 from armscan.sweeps.network.architecture import CARRIERS, KINDS
-from armscan.sweeps.network.features import SnpStretch
 from armscan.sweeps.network.model import TRACK_STEP, Model
+from armscan.sweeps.network.scales import track_at_both_scales
 from armscan.sweeps.scan.peaks import APART_BASES, APART_POINTS, Peak, find_peaks
 
 # Peaks that a quarter of neutral windows would reach are not listed.
@@ -87,7 +87,7 @@ def segment_snps(
     counted, sampling = count_segment(store, segment, fitted.group.samples), fitted.profile.sampling
     rows = counted.seen_rows(sampling, fitted.fewest_called)
     snps = (
-        counted.with_sharing(store, sampling, rows, fitted.subsample)
+        counted.with_sharing(store, sampling, rows, fitted.subsample, fitted.null_source.thinned)
         if sharing
         else counted.snps(sampling, rows)
     )
@@ -107,7 +107,7 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
         snps, position = segment_snps(store, fitted, segment, model.architecture.haplotypes)
         if len(snps) < max(SHORTEST_SEGMENT, model.architecture.window):
             return None
-        track = model.track(SnpStretch.of(snps), fitted.background, within)
+        track = track_at_both_scales(model, [snps], fitted.backgrounds, within)
         start = position[track.snp - TRACK_STEP // 2]
         end = np.append(start[1:] - 1, position[-1])
         # A score says nothing of a gap that it happens to border on.
@@ -147,7 +147,9 @@ def judge_group(
     # A peak that the network takes for neutral is no sweep, however rare its score is under the null.
     floor, candidates = max(float(adjusted.score(CANDIDATE_P)), NEUTRAL_SCORE), []
     for scored, rate in zip(segments, rates, strict=True):
-        for peak in find_peaks(scored.score, adjusted.median, floor, _apart(scored)):
+        for peak in find_peaks(
+            scored.score, adjusted.median, floor, _apart(scored), scored.end - scored.start + 1
+        ):
             width = scored.end[peak.region[1]] - scored.start[peak.region[0]]
             if width > WIDEST_SWEEP_BASES or _reaches_a_long_gap(scored, peak):
                 continue
