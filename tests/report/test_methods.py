@@ -26,7 +26,7 @@ def test_the_paragraph_has_the_runs_own_figures(demo_run):
         f"{summary['snps']:,} biallelic SNPs",
         f"({scan['samples']} samples, derived allele frequencies, "
         f"{'phased' if main['phased'] else 'unphased'}, "
-        f"{scan['tests']} tests{', with dense SNPs also thinned to one in four' * main['thinned']}), "
+        f"{scan['tests']} tests{', with wide regions outlined from every fourth SNP' * main['thinned']}), "
         f"{main['haplotypes']} haplotypes were simulated",
         f"nulls of their own: {inverted['name']}",
         "the network shipped with armscan",

@@ -39,13 +39,7 @@ def test_only_a_likelihood_ratio_that_suits_its_cohort_gets_a_steeper_tail():
     plain, steep = Null.fit(maxima), Null.fit(maxima, adapts=True)
     assert steep.p_value(3.9) == pytest.approx(plain.p_value(3.9), rel=0.02)
     assert steep.p_value(6.0) / steep.p_value(7.0) == pytest.approx(np.e, rel=0.01)
-    assert Null.fit(maxima + 5, adapts=True).tail == pytest.approx(0.9 * plain.tail, rel=0.01)
-
-
-def test_a_likelihood_ratios_tail_varies_less_between_seeds():
-    draws = [np.random.default_rng(seed).gumbel(2, size=3000) for seed in range(20)]
-    plain, shrunk = ([Null.fit(maxima, adapts).tail for maxima in draws] for adapts in (False, True))
-    assert np.std(shrunk) < np.std(plain) / 2
+    assert Null.fit(maxima + 5, adapts=True) == Null.fit(maxima + 5)
 
 
 def test_one_sweep_does_not_move_the_null_of_a_short_input(null):

@@ -17,9 +17,6 @@ from armscan.core.linkage import LD_CHANNELS, common_snps, ld_levels
 from armscan.core.simd import LANES, bit_count, reaches
 
 STEP_SNPS = 8
-# Dense SNPs are also read thinned to one in this many. A step of those spans THINNED_STEP_SNPS of them all.
-THINNING = 4
-THINNED_STEP_SNPS = THINNING * STEP_SNPS
 FIRST, SECOND, CALLED = range(3)
 # More samples would add little, because the noise in sharing is the genealogy's and not the sample's.
 SUBSAMPLE_SAMPLES = 64
@@ -64,12 +61,6 @@ def shared_runs(blocks: Iterable[np.ndarray], subsample: Subsample) -> np.ndarra
     return np.hstack(
         [_centred(np.concatenate(ending)), ld_levels(np.concatenate(common), steps, subsample.phased)]
     )
-
-
-def thinned_alleles(alleles: np.ndarray) -> np.ndarray:
-    """The alleles of the first of every THINNING SNPs. The steps must be a multiple of THINNING."""
-    kept = (alleles & 1 | alleles >> THINNING - 1 & 2).reshape(-1, THINNING, *alleles.shape[1:])
-    return kept[:, 0] | kept[:, 1] << 2 | kept[:, 2] << 4 | kept[:, 3] << 6
 
 
 @kernel

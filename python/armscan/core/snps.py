@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from armscan.core.kernels import bare_kernel, integer
-from armscan.core.sharing import THINNED_STEP_SNPS, THINNING, Subsample
+from armscan.core.sharing import Subsample
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,6 @@ class Snps:
     position: np.ndarray  # (snps,) float64, ascending, in callable bases
     frequency: np.ndarray  # (snps,) float32, of the derived allele; of the rarer one where folded
     sharing: np.ndarray | None = None  # from `core.sharing.shared_runs`; a selection of SNPs has none
-    thinned_sharing: np.ndarray | None = None  # the same for the SNPs of `thinned_rows`, where it is wanted
 
     def __len__(self) -> int:
         return len(self.position)
@@ -24,11 +23,6 @@ class Snps:
     @property
     def minor(self) -> np.ndarray:
         return np.minimum(self.frequency, 1 - self.frequency)
-
-
-def thinned_rows(snps: int) -> slice:
-    """One in every THINNING of so many SNPs, in whole steps."""
-    return slice(0, snps - snps % THINNED_STEP_SNPS, THINNING)
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def window_statistics(
 
     long_enough = np.array([arm.snps >= MIN_ARM_SNPS for arm in store.arms])
 
-    def of_chunk(chunk: _Chunk) -> tuple[np.ndarray, np.ndarray]:
+    def of_chunk(chunk: _WindowRun) -> tuple[np.ndarray, np.ndarray]:
         arm, rows, places = chunk
         values = _of_counts(store, arm, rows, _callable_bases(store, places), list(populations.values()))
         if uncertain:
@@ -89,7 +89,7 @@ def _is_phased(store: Store) -> bool:
     return bool(called[1] >= _PHASED_SHARE * called[0])
 
 
-class _Chunk(NamedTuple):
+class _WindowRun(NamedTuple):
     """Neighbouring windows, of one arm or of several small ones."""
 
     source: Arm  # from which their calls are read
@@ -97,7 +97,7 @@ class _Chunk(NamedTuple):
     places: np.ndarray  # (3, windows): the index of each one's arm, its start and its end
 
 
-def _chunks(store: Store, length: int) -> Iterator[_Chunk]:
+def _chunks(store: Store, length: int) -> Iterator[_WindowRun]:
     most_snps = max(_CHUNK_CALLS // len(store.samples), 1)
     for source, arms in _sources(store, most_snps):
         bounds = np.array([(arm.index, arm.start, arm.end) for arm in arms])
@@ -111,7 +111,7 @@ def _chunks(store: Store, length: int) -> Iterator[_Chunk]:
         )
         cuts = np.flatnonzero(np.diff(rows[:-1] // most_snps, prepend=-1, append=-1))
         for first, stop in pairwise(cuts.tolist()):
-            yield _Chunk(source, rows[first : stop + 1], places[:, first:stop])
+            yield _WindowRun(source, rows[first : stop + 1], places[:, first:stop])
 
 
 def _sources(store: Store, most_snps: int) -> Iterator[tuple[Arm, Sequence[Arm]]]:

@@ -127,7 +127,9 @@ def _population(scan: dict[str, Any], options: dict[str, Any], named: bool) -> s
     apart = f" Scanned against nulls of their own: {'; '.join(group['name'] for group in others)}." * bool(
         others
     )
-    thinned = ", with dense SNPs also thinned to one in four" * bool(scan["haplotypes"] and main["thinned"])
+    thinned = ", with wide regions outlined from every fourth SNP" * bool(
+        scan["haplotypes"] and main["thinned"]
+    )
     simulated = f"{main['haplotypes']:,} haplotypes were simulated under {history}"
     if main["null_of"] != scan["population"]:
         simulated = f"the simulations were those of {main['null_of']}, whose genome is much alike"

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from armscan.core.kernels import bare_kernel, kernel
-from armscan.core.sharing import STEP_SNPS, shared_runs, thinned_alleles
-from armscan.core.snps import Sampling, Snps, thinned_rows
+from armscan.core.sharing import STEP_SNPS, shared_runs
+from armscan.core.snps import Sampling, Snps
 from armscan.simulation.coalescent import Rates, simulate_snps
 from armscan.simulation.damage import Damage, Observer, observe
 from armscan.simulation.epochs import Sweep, epochs_of
@@ -108,25 +108,15 @@ class SimulatedRegion:
     carriers: float = 0.0  # the favoured allele's frequency today
 
 
-def draw_region(
-    profile: Profile, breadth: Breadth, kind: str | None, rng: Generator, thinned: bool = False
-) -> SimulatedRegion:
-    """One damaged region, with a sweep of `kind` or neutral for None.
-
-    With `thinned`, it has that sharing too, and ends with a whole step of the thinned SNPs.
-    """
+def draw_region(profile: Profile, breadth: Breadth, kind: str | None, rng: Generator) -> SimulatedRegion:
+    """One damaged region, with a sweep of `kind` or neutral for None."""
     number = (None, *SWEEP_KINDS).index(kind)
     position, frequency, alleles, *sweep = _draw_region(*profile._tables, breadth, number, rng)
     site, footprint, carriers = sweep
-    subsample, thinned_sharing = profile.sampling.subsample, None
-    if thinned:
-        stop = thinned_rows(len(position)).stop
-        position, frequency, alleles = position[:stop], frequency[:stop], alleles[: stop // STEP_SNPS]
-        thinned_sharing = shared_runs([thinned_alleles(alleles)], subsample)
-    sharing = shared_runs([alleles], subsample) if subsample.samples else None
-    return SimulatedRegion(
-        Snps(position, frequency, sharing, thinned_sharing), site, footprint, kind, carriers
+    sharing = (
+        shared_runs([alleles], profile.sampling.subsample) if profile.sampling.subsample.samples else None
     )
+    return SimulatedRegion(Snps(position, frequency, sharing), site, footprint, kind, carriers)
 
 
 # All of a region is one kernel, since threads that return to Python between its steps wait on each other.

@@ -17,8 +17,9 @@ from armscan.simulation.prior import MARGIN, NULL, REGION_SNPS, SWEEP_KINDS, Bre
 from armscan.sweeps.calibration.null import TEST_SNPS, Null, window_maxima
 from armscan.sweeps.calibration.recombination import STRATA, UNMAPPED
 from armscan.sweeps.fit.populations import FittedGroup, NullSource, PopulationFit
+from armscan.sweeps.network.background import GenomeBackground, window_means
+from armscan.sweeps.network.features import SnpStretch
 from armscan.sweeps.network.model import Model
-from armscan.sweeps.network.scales import Backgrounds, track_at_both_scales
 
 # Simulated windows: some for each real one, since more tests need smaller p-values, within these limits.
 NULL_WINDOWS_PER_TEST, NULL_WINDOWS = 8, (2048, 32_768)
@@ -72,8 +73,7 @@ def calibrate_model(
         sweeps = _sweep_scores(model, main.null_source, seed, threads)
     for number, fitted in enumerate(others, 1):
         nulls.append(_nulls(model, fitted.null_source, mapped, (seed, _STREAM, number), threads))
-    own = replace(main.null_source, profile=main.profile, snps=main.snps, thinned=False)
-    simulated = resemblance(_neutral_chain(own, NULL, [seed, _STREAM + 2]), main.profile)
+    simulated = resemblance(_neutral_chain(main.profile, NULL, main.snps, [seed, _STREAM + 2]), main.profile)
     return Calibration(_fit_digest(fit, mapped), source, nulls, sweeps, simulated)
 
 
@@ -82,12 +82,14 @@ def _nulls(
 ) -> dict[str, Null]:
     """By stratum of recombination."""
     windows = int(np.clip(NULL_WINDOWS_PER_TEST * source.snps / TEST_SNPS, *NULL_WINDOWS))
-    cases = {UNMAPPED: (source, NULL)}
+    cases = {UNMAPPED: (source.profile, NULL)}
     for name, (_, rate) in STRATA.items() if mapped else ():
         profile = replace(source.profile, recombination=rate * source.profile.recombination)
-        cases[name] = replace(source, profile=profile), NULL._replace(cold=0.0)
+        cases[name] = profile, NULL._replace(cold=0.0)
     return {
-        name: Null.fit(neutral_maxima(model, *case, windows, seed, threads), model.architecture.haplotypes)
+        name: Null.fit(
+            neutral_maxima(model, *case, source.snps, windows, seed, threads), model.architecture.haplotypes
+        )
         for name, case in cases.items()
     }
 
@@ -95,16 +97,14 @@ def _nulls(
 def _sweep_scores(model: Model, source: NullSource, seed: int, threads: int | None) -> dict[str, list[float]]:
     """The peak score of simulated sweeps, by kind."""
     profile = source.profile
-    backgrounds = _backgrounds(_neutral_chain(source, NULL, [seed, _STREAM + 2]), profile)
+    background = _background(_neutral_chain(profile, NULL, source.snps, [seed, _STREAM + 2]), profile)
 
     def peaks(chunk: tuple[str, int]) -> list[float]:
         kind, first = chunk
         rng = np.random.default_rng([seed, _STREAM + 1, SWEEP_KINDS.index(kind), first])
-        regions = [draw_region(profile, NULL, kind, rng, source.thinned).snps for _ in range(_POWER_CHUNK)]
+        regions = [draw_region(profile, NULL, kind, rng).snps for _ in range(_POWER_CHUNK)]
         scored = (snps for snps in regions if len(snps) >= model.architecture.window)
-        return [
-            round(float(track_at_both_scales(model, [snps], backgrounds).score.max()), 3) for snps in scored
-        ]
+        return [round(float(model.track(SnpStretch.of(snps), background).score.max()), 3) for snps in scored]
 
     chunks = list(product(SWEEP_KINDS, range(0, POWER_SWEEPS, _POWER_CHUNK)))
     sweeps: dict[str, list[float]] = {kind: [] for kind in SWEEP_KINDS}
@@ -115,26 +115,27 @@ def _sweep_scores(model: Model, source: NullSource, seed: int, threads: int | No
 
 def neutral_maxima(
     model: Model,
-    source: NullSource,
+    profile: Profile,
     breadth: Breadth,
+    snps: int,
     windows: int,
     seed: tuple[int, ...],
     threads: int | None,
 ) -> np.ndarray:
     """The statistics of about so many `windows`, along chains of neutral regions.
 
-    Each chain is read against its own background, as a genome of the `source`'s length is.
+    Each chain is read against its own background, as a genome of so many `snps` is.
     """
 
     def scores(chain: int) -> np.ndarray:
-        regions = _neutral_chain(source, breadth, [*seed, chain])
-        track = track_at_both_scales(model, regions, _backgrounds(regions, source.profile))
-        edges = np.cumsum([0, *map(len, regions)])
+        regions = _neutral_chain(profile, breadth, snps, [*seed, chain])
+        stretch = SnpStretch.join([SnpStretch.of(region) for region in regions])
+        track, edges = model.track(stretch, _background(regions, profile)), np.cumsum([0, *map(len, regions)])
         # A genome has no seams, so the scores beside those between regions are left out.
         place = np.interp(track.snp, edges, np.arange(len(edges))) % 1
         return track.score[abs(place - 0.5) < 0.5 - MARGIN]
 
-    chains = -(-windows * TEST_SNPS // (_chain_regions(source.snps) * REGION_SNPS))
+    chains = -(-windows * TEST_SNPS // (_chain_regions(snps) * REGION_SNPS))
     return window_maxima(tracked("Calibrating", ordered_map(scores, range(chains), threads), chains))
 
 
@@ -142,16 +143,14 @@ def _chain_regions(snps: int) -> int:
     return min(-(-snps // REGION_SNPS), _CHAIN_REGIONS)
 
 
-def _neutral_chain(source: NullSource, breadth: Breadth, seed: list[int]) -> list[Snps]:
+def _neutral_chain(profile: Profile, breadth: Breadth, snps: int, seed: list[int]) -> list[Snps]:
     rng = np.random.default_rng(seed)
-    return [
-        draw_region(source.profile, breadth, None, rng, source.thinned).snps
-        for _ in range(_chain_regions(source.snps))
-    ]
+    return [draw_region(profile, breadth, None, rng).snps for _ in range(_chain_regions(snps))]
 
 
-def _backgrounds(chain: list[Snps], profile: Profile) -> Backgrounds:
-    return Backgrounds.of(chain, profile.spacing, profile.sampling)
+def _background(chain: list[Snps], profile: Profile) -> GenomeBackground:
+    means = window_means([SnpStretch.of(region) for region in chain], profile.spacing)
+    return GenomeBackground.of(means, profile.spacing, profile.sampling)
 
 
 def _fit_digest(fit: PopulationFit, mapped: bool) -> str:

@@ -67,13 +67,9 @@ class Null:
         )
         tail, clustering = max(round(float(tail), 3), 1e-3), round(float(peaks / high.sum()), 2)
         null = cls(tuple(scores.round(3).tolist()), share, tail, clustering)
-        if not adapts:
+        # A network whose neutral scores are often high does not suit this cohort, and gets no credit.
+        if not adapts or tail <= 1 or scores[-1] >= STEEP_FROM:
             return null
-        if tail <= 1 or scores[-1] >= STEEP_FROM:
-            # The tail moves towards a likelihood ratio's by no more than its standard error. So a network
-            # whose neutral scores are often high, and which does not suit this cohort, gets little credit.
-            error = tail / np.sqrt(high.sum())
-            return replace(null, tail=round(float(np.clip(1, tail - error, tail + error)), 3))
         share *= float(np.exp((scores[-1] - STEEP_FROM) / tail))
         return cls(
             tuple(null.score(np.geomspace(1, share, _QUANTILES)).round(3).tolist()), share, 1.0, clustering

@@ -35,11 +35,10 @@ def share_a_null(one: FittedGroup, other: FittedGroup) -> bool:
     """Whether a network can hardly tell the two genomes apart. A history that was given is never replaced."""
     groups = one, other
     sizes = np.log([(group.profile.sampling.haplotypes, group.snps) for group in groups])
-    apart = np.subtract(one.backgrounds.every.values, other.backgrounds.every.values)
+    apart = np.subtract(one.background.values, other.background.values)
     given = {group.profile.history if group.account == "given" else None for group in groups}
     return bool(
         len(given) == 1
-        and one.null_source.thinned == other.null_source.thinned
         and (np.ptp(sizes, axis=0) < _ALIKE_FOR_A_NULL).all()
         and np.sqrt(np.mean(apart**2)) < _BACKGROUND_DISTANCE
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from armscan.core.sharing import shared_runs
-from armscan.core.snps import Sampling, Snps, thinned_rows, varies
+from armscan.core.snps import Sampling, Snps, varies
 from armscan.simulation.damage import Damage
 from armscan.store.counts import Counts, inbreeding
 from armscan.store.reading import Store
@@ -44,30 +44,17 @@ class Counted:
         return self.snps(sampling, self.seen_rows(sampling, fewest_called))
 
     def with_sharing(
-        self,
-        store: Store,
-        sampling: Sampling,
-        rows: np.ndarray,
-        subsample: Sequence[int],
-        thinned: bool = False,
+        self, store: Store, sampling: Sampling, rows: np.ndarray, subsample: Sequence[int]
     ) -> Snps:
-        """The SNPs of `rows`, with the sharing of the samples `subsample`, and if asked the thinned one."""
-
-        def sharing(of_rows: np.ndarray) -> np.ndarray:
-            alleles = store.alleles(
-                store.arms[self.segment.arm],
-                self.segment.first + of_rows,
-                subsample,
-                sampling.subsample.ploidy,
-                sampling.subsample.phased,
-            )
-            return shared_runs(alleles, sampling.subsample)
-
-        return replace(
-            self.snps(sampling, rows),
-            sharing=sharing(rows),
-            thinned_sharing=sharing(rows[thinned_rows(len(rows))]) if thinned else None,
+        """The SNPs of `rows`, with the sharing among the samples `subsample`."""
+        alleles = store.alleles(
+            store.arms[self.segment.arm],
+            self.segment.first + rows,
+            subsample,
+            sampling.subsample.ploidy,
+            sampling.subsample.phased,
         )
+        return replace(self.snps(sampling, rows), sharing=shared_runs(alleles, sampling.subsample))
 
 
 @dataclass(frozen=True)

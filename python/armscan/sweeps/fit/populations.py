@@ -28,8 +28,9 @@ from armscan.sweeps.fit.observed import count_sample, summarise_sample
 from armscan.sweeps.fit.profile import fit_profile, window_spacing
 from armscan.sweeps.fit.structure import find_clusters
 from armscan.sweeps.fit.subsample import add_subsample
-from armscan.sweeps.network.background import WINDOW
-from armscan.sweeps.network.scales import Backgrounds, needs_thinning
+from armscan.sweeps.fit.thinning import thinned_background
+from armscan.sweeps.network.background import WINDOW, GenomeBackground, window_means
+from armscan.sweeps.network.features import SnpStretch
 
 # With fewer haplotypes a spectrum has too few bins to fit, and a sweep too few frequencies to show in.
 FEWEST_HAPLOTYPES = 12
@@ -51,7 +52,6 @@ class NullSource:
     population: str
     profile: Profile
     snps: int
-    thinned: bool  # whether thinned SNPs are scored too
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class FittedGroup:
     group: Group
     account: str  # the name of the history that fitted best
     profile: Profile
-    backgrounds: Backgrounds
+    background: GenomeBackground
+    thinned_background: GenomeBackground | None  # None where the SNPs are not thinned
     subsample: tuple[int, ...]  # the samples whose haplotypes are compared
     inbreeding: float
     fewest_called: float
@@ -76,7 +77,7 @@ class FittedGroup:
             "diversity": profile.mutation,
             "rho_over_theta": profile.recombination / profile.mutation,
             "phased": profile.sampling.subsample.phased,
-            "thinned": self.null_source.thinned,
+            "thinned": self.thinned_background is not None,
             "fitted_as": self.account,
             "null_of": self.null_source.population,
             "history": asdict(profile.history),
@@ -220,20 +221,22 @@ def _fit_group(
             f"have a minor allele frequency of {rarest:.2f} or more"
         )
     summary = add_subsample(store, summary, counted, group.samples, ploidy)
-    thinned = needs_thinning(stretches, spacing)
     stretches = [
-        part.with_sharing(store, summary.sampling, seen, summary.subsample, thinned)
+        part.with_sharing(store, summary.sampling, seen, summary.subsample)
         for part, seen in zip(counted, rows, strict=True)
     ]
     account, profile = fit_profile(stretches, summary.sampling, summary.damage, history, rng)
+    means = window_means([SnpStretch.of(stretch) for stretch in stretches], profile.spacing)
+    background = GenomeBackground.of(means, profile.spacing, summary.sampling)
     return FittedGroup(
         group,
         account,
         profile,
-        Backgrounds.of(stretches, profile.spacing, summary.sampling),
+        background,
+        thinned_background(store, counted, rows, summary, profile.spacing),
         summary.subsample,
         summary.inbreeding,
         summary.fewest_called,
         snps,
-        NullSource(population, profile, snps, thinned),
+        NullSource(population, profile, snps),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from armscan.core.kernels import kernel
 from armscan.core.sharing import CHANNELS, LEVELS_A_DOUBLING, STEP_SNPS
-from armscan.core.snps import Snps, thinned_rows
+from armscan.core.snps import Snps
 from armscan.sweeps.network.architecture import Architecture
 
 PAPER_DISTANCE_UNIT = 200.0
@@ -29,12 +29,6 @@ class SnpStretch:
     def of(cls, snps: Snps) -> SnpStretch:
         rows = np.array([np.diff(snps.position, append=snps.position[-1:]), snps.frequency], np.float32)
         return cls(rows, np.empty((0, CHANNELS), np.uint8) if snps.sharing is None else snps.sharing)
-
-    @classmethod
-    def thinned(cls, snps: Snps) -> SnpStretch:
-        """Each SNP that is kept has its distance to the next of them all, so the spacing stays the same."""
-        assert snps.thinned_sharing is not None
-        return cls(cls.of(snps).rows[:, thinned_rows(len(snps))], snps.thinned_sharing)
 
     @classmethod
     def join(cls, parts: Sequence[SnpStretch]) -> SnpStretch:

@@ -17,10 +17,12 @@ from armscan.sweeps.calibration.recombination import ORDINARY, UNMAPPED, Genetic
 from armscan.sweeps.fit.groups import SHORTEST_SEGMENT, Segment
 from armscan.sweeps.fit.observed import count_segment
 from armscan.sweeps.fit.populations import FittedGroup
+from armscan.sweeps.fit.thinning import thinned_stretch
 from armscan.sweeps.network.architecture import CARRIERS, KINDS
-from armscan.sweeps.network.model import TRACK_STEP, Model
-from armscan.sweeps.network.scales import track_at_both_scales
+from armscan.sweeps.network.features import SnpStretch
+from armscan.sweeps.network.model import TRACK_STEP, Model, ScoreTrack
 from armscan.sweeps.scan.peaks import APART_BASES, APART_POINTS, Peak, find_peaks
+from armscan.sweeps.scan.wide_sweeps import with_wide_hills
 
 # Peaks that a quarter of neutral windows would reach are not listed.
 CANDIDATE_P = 0.25
@@ -35,6 +37,7 @@ LONG_GAP_BASES, LONG_GAP_SPACINGS = 1_000_000, 500
 WIDEST_SWEEP_BASES = 20_000_000
 # Segments with fewer SNPs spend most of their time in Python, so they go to processes and not to threads.
 _SMALL_SEGMENT_SNPS = 50_000
+_WIDE_SWEEP_SNPS = 2048
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ def segment_snps(
     counted, sampling = count_segment(store, segment, fitted.group.samples), fitted.profile.sampling
     rows = counted.seen_rows(sampling, fitted.fewest_called)
     snps = (
-        counted.with_sharing(store, sampling, rows, fitted.subsample, fitted.null_source.thinned)
+        counted.with_sharing(store, sampling, rows, fitted.subsample)
         if sharing
         else counted.snps(sampling, rows)
     )
@@ -107,7 +110,10 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
         snps, position = segment_snps(store, fitted, segment, model.architecture.haplotypes)
         if len(snps) < max(SHORTEST_SEGMENT, model.architecture.window):
             return None
-        track = track_at_both_scales(model, [snps], fitted.backgrounds, within)
+        track = model.track(SnpStretch.of(snps), fitted.background, within)
+        # A sweep that is wider than the network sees cannot lie in a short segment, or in one without hills.
+        if model.architecture.haplotypes and len(snps) >= _WIDE_SWEEP_SNPS and track.score.max() > 0:
+            track = _with_thinned(store, model, fitted, segment, track, within)
         start = position[track.snp - TRACK_STEP // 2]
         end = np.append(start[1:] - 1, position[-1])
         # A score says nothing of a gap that it happens to border on.
@@ -128,6 +134,17 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
         window = model.architecture.window
         raise InputError(f"The model needs {window} SNPs, and no stretch of {fitted.group.name} has so many.")
     return scored
+
+
+def _with_thinned(
+    store: Store, model: Model, fitted: FittedGroup, segment: Segment, track: ScoreTrack, threads: int | None
+) -> ScoreTrack:
+    if fitted.thinned_background is None:
+        return track
+    counted, sampling = count_segment(store, segment, fitted.group.samples), fitted.profile.sampling
+    rows = counted.seen_rows(sampling, fitted.fewest_called)
+    stretch = thinned_stretch(store, counted, sampling, rows, fitted.subsample)
+    return with_wide_hills(track, model.track(stretch, fitted.thinned_background, threads))
 
 
 def judge_group(
