@@ -127,16 +127,16 @@ def neutral_maxima(
     Each chain is read against its own background, as a genome of so many `snps` is.
     """
 
-    def scores(chain: int) -> np.ndarray:
+    def maxima(chain: int) -> np.ndarray:
         regions = _neutral_chain(profile, breadth, snps, [*seed, chain])
         stretch = SnpStretch.join([SnpStretch.of(region) for region in regions])
         track, edges = model.track(stretch, _background(regions, profile)), np.cumsum([0, *map(len, regions)])
         # A genome has no seams, so the scores beside those between regions are left out.
         place = np.interp(track.snp, edges, np.arange(len(edges))) % 1
-        return track.score[abs(place - 0.5) < 0.5 - MARGIN]
+        return window_maxima(track.score[abs(place - 0.5) < 0.5 - MARGIN])
 
     chains = -(-windows * TEST_SNPS // (_chain_regions(snps) * REGION_SNPS))
-    return window_maxima(tracked("Calibrating", ordered_map(scores, range(chains), threads), chains))
+    return np.concatenate(list(tracked("Calibrating", ordered_map(maxima, range(chains), threads), chains)))
 
 
 def _chain_regions(snps: int) -> int:

@@ -3,7 +3,6 @@
 The unit tested is a window of TEST_SNPS consecutive SNPs, and its statistic is the highest score in it.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -27,9 +26,9 @@ WIDEST_SWEEP_WINDOWS = 12
 SWEPT_SPREAD = 1.4
 
 
-def window_maxima(scores: Iterable[np.ndarray]) -> np.ndarray:
-    """The statistic of every test along these tracks. A short last window is a test too."""
-    return np.concatenate([np.maximum.reduceat(s, np.arange(0, len(s), TEST_POINTS)) for s in scores])
+def window_maxima(score: np.ndarray) -> np.ndarray:
+    """The statistic of every test along a track. A short last window is a test too."""
+    return np.maximum.reduceat(score, np.arange(0, len(score), TEST_POINTS))
 
 
 def _gumbel(p_value: np.ndarray | float) -> np.ndarray:

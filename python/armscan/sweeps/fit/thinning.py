@@ -11,7 +11,7 @@ from armscan.sweeps.network.background import WINDOW, GenomeBackground, window_m
 from armscan.sweeps.network.features import SnpStretch
 
 THINNING = 4
-# With SNPs this many bases apart the network sees 3 Mb, which holds even the sweep of human lactase.
+# With SNPs this many bases apart the network sees 3 Mb, which holds all but the strongest sweeps.
 _DENSE_SPACING = 1500
 _FEWEST_WINDOWS = 3
 

@@ -15,7 +15,7 @@ from armscan.store.reading import Store
 from armscan.sweeps.calibration.null import Null, q_values, window_maxima
 from armscan.sweeps.calibration.recombination import ORDINARY, UNMAPPED, GeneticMap, stratum_of
 from armscan.sweeps.fit.groups import SHORTEST_SEGMENT, Segment
-from armscan.sweeps.fit.observed import count_segment
+from armscan.sweeps.fit.observed import Counted, count_segment
 from armscan.sweeps.fit.populations import FittedGroup
 from armscan.sweeps.fit.thinning import thinned_stretch
 from armscan.sweeps.network.architecture import CARRIERS, KINDS
@@ -37,6 +37,7 @@ LONG_GAP_BASES, LONG_GAP_SPACINGS = 1_000_000, 500
 WIDEST_SWEEP_BASES = 20_000_000
 # Segments with fewer SNPs spend most of their time in Python, so they go to processes and not to threads.
 _SMALL_SEGMENT_SNPS = 50_000
+# A sweep that is wider than the network sees cannot lie in a segment with fewer SNPs.
 _WIDE_SWEEP_SNPS = 2048
 
 
@@ -87,14 +88,20 @@ def segment_snps(
     store: Store, fitted: FittedGroup, segment: Segment, sharing: bool = False
 ) -> tuple[Snps, np.ndarray]:
     """The SNPs that the network sees in `segment`, and their positions on the contig."""
-    counted, sampling = count_segment(store, segment, fitted.group.samples), fitted.profile.sampling
-    rows = counted.seen_rows(sampling, fitted.fewest_called)
-    snps = (
-        counted.with_sharing(store, sampling, rows, fitted.subsample)
-        if sharing
-        else counted.snps(sampling, rows)
-    )
-    return snps, counted.position[rows]
+    counted, rows = _seen(store, fitted, segment)
+    return _snps(store, fitted, counted, rows, sharing), counted.position[rows]
+
+
+def _seen(store: Store, fitted: FittedGroup, segment: Segment) -> tuple[Counted, np.ndarray]:
+    """The segment's sites, and the rows of those that the network sees."""
+    counted = count_segment(store, segment, fitted.group.samples)
+    return counted, counted.seen_rows(fitted.profile.sampling, fitted.fewest_called)
+
+
+def _snps(store: Store, fitted: FittedGroup, counted: Counted, rows: np.ndarray, sharing: bool) -> Snps:
+    if sharing:
+        return counted.with_sharing(store, fitted.profile.sampling, rows, fitted.subsample)
+    return counted.snps(fitted.profile.sampling, rows)
 
 
 def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | None) -> list[ScoredSegment]:
@@ -107,13 +114,10 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
     spread = forked_map if small and model.device == "cpu" else ordered_map
 
     def score(segment: Segment) -> ScoredSegment | None:
-        snps, position = segment_snps(store, fitted, segment, model.architecture.haplotypes)
-        if len(snps) < max(SHORTEST_SEGMENT, model.architecture.window):
+        counted, rows = _seen(store, fitted, segment)
+        if len(rows) < max(SHORTEST_SEGMENT, model.architecture.window):
             return None
-        track = model.track(SnpStretch.of(snps), fitted.background, within)
-        # A sweep that is wider than the network sees cannot lie in a short segment, or in one without hills.
-        if model.architecture.haplotypes and len(snps) >= _WIDE_SWEEP_SNPS and track.score.max() > 0:
-            track = _with_thinned(store, model, fitted, segment, track, within)
+        track, position = _segment_track(store, model, fitted, counted, rows, within), counted.position[rows]
         start = position[track.snp - TRACK_STEP // 2]
         end = np.append(start[1:] - 1, position[-1])
         # A score says nothing of a gap that it happens to border on.
@@ -136,13 +140,15 @@ def score_group(store: Store, model: Model, fitted: FittedGroup, threads: int | 
     return scored
 
 
-def _with_thinned(
-    store: Store, model: Model, fitted: FittedGroup, segment: Segment, track: ScoreTrack, threads: int | None
+def _segment_track(
+    store: Store, model: Model, fitted: FittedGroup, counted: Counted, rows: np.ndarray, threads: int | None
 ) -> ScoreTrack:
-    if fitted.thinned_background is None:
+    sampling, haplotypes = fitted.profile.sampling, model.architecture.haplotypes
+    snps = _snps(store, fitted, counted, rows, haplotypes)
+    track = model.track(SnpStretch.of(snps), fitted.background, threads)
+    could_be_wide = len(rows) >= _WIDE_SWEEP_SNPS and track.score.max() > NEUTRAL_SCORE
+    if not (haplotypes and fitted.thinned_background and could_be_wide):
         return track
-    counted, sampling = count_segment(store, segment, fitted.group.samples), fitted.profile.sampling
-    rows = counted.seen_rows(sampling, fitted.fewest_called)
     stretch = thinned_stretch(store, counted, sampling, rows, fitted.subsample)
     return with_wide_hills(track, model.track(stretch, fitted.thinned_background, threads))
 
@@ -151,7 +157,7 @@ def judge_group(
     fitted: FittedGroup, segments: list[ScoredSegment], nulls: dict[str, Null], genetic_map: GeneticMap
 ) -> ScannedGroup:
     """Give each peak its p-value, under nulls that are adjusted to the group's typical scores."""
-    maxima = [window_maxima([scored.score]) for scored in segments]
+    maxima = [window_maxima(scored.score) for scored in segments]
     rates = [genetic_map.local_rates(s.chrom, s.position) if genetic_map.chroms else None for s in segments]
     mapped = np.concatenate([rate[~np.isnan(rate)] for rate in rates if rate is not None] or [np.zeros(0)])
     typical = float(np.median(mapped)) if len(mapped) else np.nan
